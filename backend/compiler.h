@@ -1,0 +1,70 @@
+/* From a module's kernel to machine code. Any thread may call these at any time. */
+#ifndef HEDDLE_BACKEND_COMPILER_H
+#define HEDDLE_BACKEND_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include "backend/kernel_abi.h"
+#include "support/diagnostic.h"
+
+/* What holds for a kernel however it is launched. */
+struct kernel_facts {
+    uint32_t static_shared_size;
+    uint32_t local_size; /* of the kernel's own frame, for each thread */
+};
+
+/* Fails if the kernel reaches an unsupported instruction or an undefined symbol. */
+bool describe_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
+                     struct kernel_facts *facts, struct diagnostic *diagnostic);
+
+/* All that a compiled version depends on. It has no padding, so memcmp compares two. */
+struct specialisation {
+    uint32_t block_size[3]; /* zeros for a version that takes any block */
+    uint32_t stack_size;    /* local bytes for each thread's recursion and alloca */
+    uint32_t flags;
+};
+
+enum specialisation_flag {
+    SPECIALISE_THREAD_FORM = 1 << 0, /* even where the wide form would be right */
+    SPECIALISE_SMALL_GRID = 1 << 1,  /* in each dimension, grid size times block size < 2^31 */
+};
+
+struct compiled_kernel {
+    /* Exactly one of these two is set. */
+    run_blocks_function *run_blocks;
+    run_gang_function *run_gang;
+
+    uint32_t width;       /* threads in a gang: 32 or 1 */
+    uint32_t shared_size; /* static bytes, up to where dynamic shared memory starts */
+    uint32_t local_size;  /* for each thread; a multiple of every local variable's alignment */
+    uint32_t local_gangs; /* for run_blocks: how many gangs need local memory at once */
+    size_t frame_size;    /* an upper bound on the machine stack that any one function takes */
+    bool has_calls;       /* so the stack can be deeper than one frame */
+    bool waits_on_memory; /* so blocks must be claimed one at a time */
+    char report[256];     /* the form and why, for HEDDLE_LOG=jit */
+    struct loaded_code *code;
+};
+
+bool compile_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
+                    const struct specialisation *specialisation, struct compiled_kernel *compiled,
+                    struct diagnostic *diagnostic);
+void release_compiled_kernel(struct compiled_kernel *compiled);
+
+enum compile_stage { STAGE_SSA, STAGE_LLVM, STAGE_OPTIMISED, STAGE_ASSEMBLY };
+
+bool print_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
+                  const struct specialisation *specialisation, enum compile_stage stage,
+                  FILE *output, struct diagnostic *diagnostic);
+
+struct target_description {
+    char cpu[64];
+    char features[256]; /* the vector extensions in use, separated by spaces */
+    char llvm_version[16];
+    uint32_t vector_bits;
+};
+
+bool describe_target(struct target_description *description, struct diagnostic *diagnostic);
+
+#endif

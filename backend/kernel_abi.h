@@ -1,0 +1,86 @@
+/* The contract between compiled kernels and the runtime that runs them.
+ *
+ * A gang is `width` consecutive threads of a block that run in step: a warp in the wide form, one
+ * thread in the thread form. Compiled code holds no address, and reaches everything from here. */
+#ifndef HEDDLE_BACKEND_KERNEL_ABI_H
+#define HEDDLE_BACKEND_KERNEL_ABI_H
+
+#include <stdint.h>
+
+#include "ir/module.h"
+#include "ir/opcodes.h"
+
+enum {
+    WARP_SIZE = 32,
+    /* Compiled code may read, and write back unchanged, this many bytes on either side of shared
+     * memory, on behalf of lanes that are switched off. */
+    SHARED_MARGIN = 4096,
+    /* The alignment of a block's shared memory, and of its first thread's local memory. */
+    WINDOW_ALIGNMENT = 4096,
+};
+
+struct gang;
+
+enum warp_operation {
+    WARP_SHUFFLE,     /* the `value` of lane `operand`; any value if that lane takes no part */
+    WARP_BALLOT,      /* the lanes whose `value` is not 0 */
+    WARP_MATCH,       /* the lanes whose `value` equals this one's */
+    WARP_REDUCE,      /* the 32-bit values, combined by the ir_atomic in `operand` */
+    WARP_SYNC,        /* nothing */
+    WARP_ACTIVE_MASK, /* the lanes that reach the site `value` before the warp can go no further */
+};
+
+struct kernel_services {
+    /* The gang's `lanes` running threads arrive, `votes` of them with a true predicate. `threads`
+     * is 0 for the whole block. In the wide form this is the whole warp's arrival. */
+    uint32_t (*barrier)(struct gang *gang, enum ir_barrier kind, uint32_t id, uint32_t threads,
+                        uint32_t lanes, uint32_t votes, struct ir_location location);
+    /* The thread form only: waits until all `members` that haven't exited ask for the same. */
+    uint32_t (*collective)(struct gang *gang, enum warp_operation operation, uint32_t members,
+                           uint64_t value, uint32_t operand, struct ir_location location);
+    /* The thread form only, before an ordered access: lets the warp's other threads catch up. */
+    void (*step)(struct gang *gang);
+    /* The gang is waiting on memory: lets other gangs run, and then other blocks and streams. */
+    void (*pause)(struct gang *gang);
+    /* Ends the launch, and does not return. */
+    void (*fault)(struct gang *gang, enum ir_fault fault, uint32_t lane,
+                  struct ir_location location);
+    uint64_t (*builtin)(struct gang *gang, enum ir_builtin builtin, uint32_t lane,
+                        const uint64_t *arguments, struct ir_location location);
+    uint64_t (*clock)(void); /* nanoseconds since the epoch, never decreasing */
+};
+
+/* Constant for the length of a launch. */
+struct launch_state {
+    uint32_t grid_size[3], block_size[3];
+    const void *parameters; /* aligned to 64 bytes */
+    const void *constant_bank;
+    /* By symbol index: a global variable's address, or a function's (any distinct non-zero word) */
+    const uint64_t *symbol_addresses;
+    const struct kernel_services *services;
+    uint64_t grid_id;
+    uint32_t dynamic_shared_size;
+    uint32_t processor_count;
+    uint32_t environment[32];
+};
+
+struct gang {
+    const struct launch_state *launch;
+    uint8_t *shared; /* the block's */
+    uint8_t *local;  /* the gang's: `local_size` bytes for each of its `width` lanes */
+    /* A function that starts with its stack pointer below this reports a stack overflow. There
+     * must be `frame_size` bytes and room for the services below it. */
+    const void *stack_limit;
+    uint32_t block_index[3];
+    uint32_t first_thread; /* within the block, flattened */
+    uint32_t processor;
+};
+
+/* Runs `count` whole blocks, starting at `gang->block_index` and moving it on, x fastest. It calls
+ * none of the services that wait. `gang->local` has room for `local_gangs` gangs. */
+typedef void run_blocks_function(struct gang *gang, uint64_t count);
+
+/* Runs one gang to its end, on a stack of its own, since a service may suspend it. */
+typedef void run_gang_function(struct gang *gang);
+
+#endif

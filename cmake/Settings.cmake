@@ -1,0 +1,46 @@
+# Compiler settings and output folders for every target.
+
+option(HEDDLE_WERROR "Treat the compiler's warnings as errors" OFF)
+set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/heddle)
+
+add_compile_definitions(_GNU_SOURCE HEDDLE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wformat=2 -ffp-contract=off)
+if(HEDDLE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HEDDLE_SANITIZE)
+  add_compile_options(-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HEDDLE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+enable_testing()
+
+# heddle_layer(FOLDER [LOWER_LAYER...]) makes the static library heddle_FOLDER from all C files below
+# the current folder. A layer sees its own headers and those of the layers that it names, and no
+# others, so a dependency in the wrong direction fails to compile.
+function(heddle_layer folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  add_library(heddle_${folder} STATIC ${sources})
+  set(view ${PROJECT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+  target_include_directories(heddle_${folder} PUBLIC ${view})
+  list(TRANSFORM ARGN PREPEND heddle_)
+  target_link_libraries(heddle_${folder} PUBLIC ${ARGN})
+endfunction()
