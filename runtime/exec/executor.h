@@ -1,0 +1,64 @@
+/* Runs a compiled kernel's blocks on the calling thread, on stacks and storage of heddle's own.
+ * Any thread may call, however small its stack. Only a thread's first call, or one that needs more
+ * storage than any before, makes a system call. */
+#ifndef HEDDLE_RUNTIME_EXEC_EXECUTOR_H
+#define HEDDLE_RUNTIME_EXEC_EXECUTOR_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "backend/compiler.h"
+#include "runtime/exec/device_heap.h"
+#include "runtime/exec/device_output.h"
+
+enum execution_error {
+    EXECUTION_OK,
+    EXECUTION_ILLEGAL_ADDRESS,
+    EXECUTION_MISALIGNED_ADDRESS,
+    EXECUTION_INVALID_PC, /* a call or an indexed branch to nowhere */
+    EXECUTION_STACK_OVERFLOW,
+    EXECUTION_ASSERT,
+    EXECUTION_FAILED, /* a trap, a deadlock, a bad barrier, a bad free */
+    EXECUTION_OUT_OF_MEMORY,
+};
+
+/* One launch, shared by all the threads that run its blocks. */
+struct execution {
+    struct launch_state state; /* prepare_execution sets `services` */
+    const struct compiled_kernel *kernel;
+    const struct ir_module *module;
+    const struct ir_symbol *symbol;
+    struct device_heap *heap;
+    uint32_t stack_size; /* as in the kernel's specialisation */
+    bool is_cooperative;
+
+    /* The first error, which has been described on stderr. Once it is set, no block starts, and
+     * those that wait are dropped. */
+    _Atomic enum execution_error error;
+};
+
+/* Call once for each launch, with the fields above filled in, before any block runs. */
+void prepare_execution(struct execution *execution);
+
+/* Blocks `next` up to `end` of a launch, numbered with x fastest. */
+struct block_range {
+    struct execution *execution;
+    uint64_t next, end;
+    struct workspace *suspended; /* NULL at first; holds a block that waits */
+};
+
+/* Returns true when the range is done with: its blocks have ended, or the launch has an error.
+ *
+ * Returns false, only if `kernel->waits_on_memory`, when a block has waited on memory for a while.
+ * The caller then gives other work a turn (other waiting ranges, other streams, and further blocks
+ * of this launch, up to as many at once as the device reports that it holds), and calls again with
+ * this range, on any thread, until it is done. The block may only be busy, so the caller may yield
+ * the CPU between calls, but should not sleep long. `processor` is the kernel's %smid. */
+bool run_block_range(struct block_range *range, uint32_t processor);
+
+/* Call when a host thread has waited for the device. It writes out what kernels have printed, and
+ * has the next launch check that the host has not replaced the fault handler. It is cheap. */
+void executor_host_synchronised(void);
+
+#endif
