@@ -1,0 +1,70 @@
+/* The instruction table. A row is one form of an instruction, and drives the parser's checks, the
+ * lowering and docs/ptx.md. Each file in lower/ ends with the rows of its family:
+ *
+ *     static const struct ptx_form forms[] = {
+ *         PURE("add {rn|rz|rm|rp} {ftz} {sat} f32", "d a a", lower_arithmetic, OP_FADD),
+ *         PURE("setp eq|ne and|or|xor f64", "d:pred|p a a a:pred", lower_setp),
+ *     };
+ *     PTX_FAMILY(float, "Floating-point arithmetic", forms);
+ *
+ * and families.def lists the families. The first row that fits an instruction's modifiers and its
+ * number of operands is the one.
+ *
+ * The syntax is the opcode and then groups, of which an instruction takes one word each; a group in
+ * braces may be left out. Types must come in the row's order, and modifiers in any. A row with no
+ * lowering is valid but unsupported; it may end in "..." for any further words, and have NULL for
+ * any operands.
+ *
+ * An operand is a letter, then its type, then marks:
+ *     d    a destination register           D  also a wider one, as for ld and cvt
+ *     a    a register or a constant         A  also a wider register, as for st and cvt
+ *     i    an integer constant              x  like a, or the address of a symbol
+ *     m    an address in brackets           l  a label
+ * The type is the instruction's first unless it is given: a1 has the second, a:u32 is a u32, and
+ * a:wide is twice as wide as the first. A source predicate may be negated with `!`.
+ *     |p   may be followed by |predicate    _  may be the sink, `_`
+ *     *    a vector, if .v2, .v4 or .v8     ?  may be left out, with all that follow
+ *     {}   may be pieces in braces          .  may have a video selector, such as .b0
+ *     -    may be negated */
+#ifndef HEDDLE_FRONTEND_FORMS_H
+#define HEDDLE_FRONTEND_FORMS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "support/macros.h"
+
+struct lowering;
+
+struct ptx_form {
+    const char *syntax, *operands;
+    /* A pure form only computes its destinations, within one block, so that a guard becomes a
+     * select on each. Any other form is branched around. */
+    bool is_pure;
+    void (*lower)(struct lowering *l);
+    int variant; /* for a lowering that serves several rows */
+};
+
+/* The arguments are the syntax, the operands, the lowering and, if it needs one, the variant. */
+#define PURE(spelling, shape, ...) \
+    {.syntax = spelling, .operands = shape, .is_pure = true, .lower = __VA_ARGS__}
+#define EFFECT(spelling, shape, ...) {.syntax = spelling, .operands = shape, .lower = __VA_ARGS__}
+#define UNSUPPORTED(spelling, shape) {.syntax = spelling, .operands = shape}
+
+struct ptx_family {
+    const char *title;
+    const struct ptx_form *forms;
+    size_t count;
+};
+
+#define PTX_FAMILY(name, title, forms) \
+    const struct ptx_family ptx_##name##_family = {title, forms, COUNT_OF(forms)}
+
+#define FAMILY(name) extern const struct ptx_family ptx_##name##_family;
+#include "frontend/families.def"
+#undef FAMILY
+
+/* Ends with NULL. */
+extern const struct ptx_family *const ptx_families[];
+
+#endif

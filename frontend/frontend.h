@@ -1,0 +1,46 @@
+/* Loads PTX. The whole text is parsed and checked at once; a function's body becomes IR only when
+ * ir_module.lower asks for it. docs/ptx.md says what is supported. */
+#ifndef HEDDLE_FRONTEND_FRONTEND_H
+#define HEDDLE_FRONTEND_FRONTEND_H
+
+#include <stddef.h>
+
+#include "ir/module.h"
+#include "support/diagnostic.h"
+
+/* Past one of these limits a load fails with DIAGNOSTIC_INVALID_PTX. */
+enum {
+    PTX_MAX_TEXT_SIZE = 1 << 30,     /* bytes in one unit */
+    PTX_MAX_NESTING = 256,           /* of braces, and of a constant expression */
+    PTX_MAX_REGISTERS = 1 << 24,     /* in one declaration such as %r<100> */
+    PTX_MAX_OPERANDS = 1 << 12,      /* in one list, such as the arguments of a call */
+    PTX_MAX_LOCAL_SIZE = 1 << 19,    /* bytes in one local variable or function parameter */
+    PTX_MAX_SHARED_SIZE = 1 << 24,   /* bytes in one shared variable */
+    PTX_MAX_PARAMETER_SIZE = 32764,  /* bytes in all parameters of a kernel */
+    PTX_MAX_CONSTANT_SIZE = 1 << 24, /* bytes in all constant variables of a module */
+    PTX_MAX_ALIGNMENT = 1 << 20,
+};
+
+struct ptx_source {
+    const char *name; /* for messages */
+    const char *text; /* NULs at its end are ignored */
+    size_t size;
+};
+
+/* Parses the units and links them into one module, which keeps copies of what it needs. Returns
+ * NULL and fills in the diagnostic on failure. An unsupported instruction or an undefined extern
+ * symbol is no failure here: lowering a function that holds one is. */
+struct ir_module *ptx_load(const struct ptx_source *sources, size_t count,
+                           struct diagnostic *diagnostic);
+
+/* False, with a diagnostic, if any function or initialiser uses a symbol that no unit defines. */
+bool ptx_check_defined(const struct ir_module *module, struct diagnostic *diagnostic);
+
+/* NULL if there is none. A symbol that other units can see wins over one private to a unit, and
+ * among private ones the first unit's wins. */
+const struct ir_symbol *ptx_find_symbol(const struct ir_module *module, const char *name);
+
+/* Accepts NULL. */
+void ptx_free(struct ir_module *module);
+
+#endif
