@@ -1,0 +1,104 @@
+#include "tests/common/driver.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static const char *result_name(CUresult result) {
+    const char *name;
+    return cuGetErrorName(result, &name) == CUDA_SUCCESS ? name : format_text("%d", (int)result);
+}
+
+void assert_result(CUresult actual, CUresult expected, const char *call, const char *file,
+                   int line) {
+    if (actual != expected)
+        ck_abort_msg("%s:%d: %s gave %s, not %s", file, line, call, result_name(actual),
+                     result_name(expected));
+}
+
+const char *form_name(enum form form) {
+    return form == FORM_THREAD ? "thread" : "wide";
+}
+
+void start_driver(void) {
+    CUcontext context;
+    ASSERT_SUCCESS(cuInit(0));
+    ASSERT_SUCCESS(cuDevicePrimaryCtxRetain(&context, 0));
+    ASSERT_SUCCESS(cuCtxSetCurrent(context));
+}
+
+void start_driver_in_form(enum form form) {
+    if (form == FORM_THREAD)
+        setenv("HEDDLE_FORM", "thread", 1);
+    else
+        unsetenv("HEDDLE_FORM");
+    start_driver();
+}
+
+CUmodule load_ptx(const char *text) {
+    CUmodule module;
+    ASSERT_SUCCESS(cuModuleLoadData(&module, text));
+    return module;
+}
+
+CUmodule load_ptx_file(const char *path) {
+    CUmodule module;
+    ASSERT_SUCCESS(cuModuleLoad(&module, path));
+    return module;
+}
+
+CUfunction find_kernel(CUmodule module, const char *name) {
+    CUfunction kernel;
+    assert_result(cuModuleGetFunction(&kernel, module, name), CUDA_SUCCESS, name, __FILE__,
+                  __LINE__);
+    return kernel;
+}
+
+CUdeviceptr device_buffer(const void *bytes, size_t size) {
+    CUdeviceptr address;
+    ASSERT_SUCCESS(cuMemAlloc_v2(&address, MAX_OF(size, 1)));
+    if (bytes != NULL)
+        ASSERT_SUCCESS(cuMemcpyHtoD_v2(address, bytes, size));
+    else
+        ASSERT_SUCCESS(cuMemsetD8_v2(address, 0, size));
+    return address;
+}
+
+void *read_device(CUdeviceptr address, size_t size) {
+    void *bytes = test_allocate(size);
+    ASSERT_SUCCESS(cuMemcpyDtoH_v2(bytes, address, size));
+    return bytes;
+}
+
+/* Maps enough pages for `size` bytes between two that can't be touched. */
+static char *map_between_guards(size_t size, char **end) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t usable = ROUND_UP(size, page);
+    char *start = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED || mprotect(start + page, usable, PROT_READ | PROT_WRITE) != 0)
+        ck_abort_msg("cannot map %zu bytes", size);
+    *end = start + page + usable;
+    return start + page;
+}
+
+void *buffer_before_guard(const void *bytes, size_t size) {
+    char *end;
+    map_between_guards(size, &end);
+    return bytes != NULL ? memcpy(end - size, bytes, size) : end - size;
+}
+
+void *buffer_after_guard(const void *bytes, size_t size) {
+    char *end;
+    char *start = map_between_guards(size, &end);
+    return bytes != NULL ? memcpy(start, bytes, size) : start;
+}
+
+CUresult launch_and_wait(CUfunction kernel, struct launch_shape shape, void **arguments) {
+    for (int axis = 0; axis < 3; axis++) {
+        shape.grid[axis] = MAX_OF(shape.grid[axis], 1);
+        shape.block[axis] = MAX_OF(shape.block[axis], 1);
+    }
+    CUresult result =
+        cuLaunchKernel(kernel, shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0],
+                       shape.block[1], shape.block[2], shape.shared_size, NULL, arguments, NULL);
+    return result != CUDA_SUCCESS ? result : cuCtxSynchronize();
+}
