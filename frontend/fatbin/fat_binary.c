@@ -1,0 +1,171 @@
+/* A fat binary is a header and a run of entries: the same code for several targets, as PTX, as
+ * machine code or in other forms. The layout is observed in nvcc's output, not documented. */
+#include <lz4.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "frontend/fatbin/reader.h"
+
+struct file_header {
+    uint32_t magic;
+    uint16_t version, header_size;
+    uint64_t entries_size;
+};
+
+struct entry_header {
+    uint16_t kind, version;
+    uint32_t header_size;
+    uint64_t payload_size; /* with padding */
+    uint32_t compressed_size, unknown_20, code_version, target, name_offset, name_size;
+    uint64_t flags, unknown_48, plain_size;
+};
+
+enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2 };
+enum {
+    FLAG_LZ4 = 0x2000,
+    FLAG_ZSTD = 0x8000,
+    FLAG_ONE_ARCHITECTURE = 0x100000, /* sm_90a */
+    FLAG_ONE_FAMILY = 0x200000,       /* sm_100f */
+};
+
+struct entry {
+    struct entry_header header;
+    size_t offset; /* in the fat binary */
+    int64_t rank;
+};
+
+struct entry_list {
+    struct entry *items;
+    size_t count;
+};
+
+static bool capability_allows(uint32_t capability, const struct entry_header *header) {
+    if (header->flags & FLAG_ONE_ARCHITECTURE)
+        return header->target == capability;
+    if ((header->flags & FLAG_ONE_FAMILY) && header->target / 10 != capability / 10)
+        return false;
+    return header->target <= capability;
+}
+
+/* Higher is better. At one target, PTX comes before a cubin, whose copy of it has no line numbers,
+ * and the variant with more features before the plain one, if it is allowed. */
+static int64_t rank_entry(uint32_t capability, const struct entry_header *header) {
+    int64_t variant = (int64_t)(header->flags & FLAG_ONE_ARCHITECTURE ? 2 : 0) +
+                      (header->flags & FLAG_ONE_FAMILY ? 1 : 0);
+    int64_t level = ((int64_t)header->target * 4) + variant + 1;
+    return ((capability_allows(capability, header) ? level : -level) * 2) +
+           (header->kind == ENTRY_PTX);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const struct entry *a = left;
+    const struct entry *b = right;
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* Checks every entry, and lists those that may hold PTX. With no `items`, it only counts them. */
+static enum image_status list_entries(struct image_reader *reader, struct image_bytes bytes,
+                                      size_t offset, struct entry_list *list) {
+    list->count = 0;
+    while (offset < bytes.size) {
+        struct entry_header header;
+        if (!image_holds(bytes, offset, sizeof header))
+            return image_refuse(reader, "corrupt fat binary: the entry at byte %zu is cut short",
+                                offset);
+        memcpy(&header, bytes.start + offset, sizeof header);
+        if (header.header_size < sizeof header || !image_holds(bytes, offset, header.header_size) ||
+            !image_holds(bytes, offset + header.header_size, header.payload_size))
+            return image_refuse(reader, "corrupt fat binary: the entry at byte %zu has a bad size",
+                                offset);
+        if (header.kind == ENTRY_PTX || header.kind == ENTRY_CUBIN) {
+            if (list->items != NULL)
+                list->items[list->count] =
+                    (struct entry){header, offset, rank_entry(reader->capability, &header)};
+            list->count++;
+        }
+        offset += header.header_size + header.payload_size;
+    }
+    return IMAGE_OK;
+}
+
+static bool decompress(const struct entry_header *header, const uint8_t *payload, char *plain) {
+    if (header->compressed_size > header->payload_size)
+        return false;
+    if (header->flags & FLAG_ZSTD)
+        return ZSTD_decompress(plain, header->plain_size, payload, header->compressed_size) ==
+               header->plain_size;
+    return LZ4_decompress_safe((const char *)payload, plain, (int)header->compressed_size,
+                               (int)header->plain_size) == (int)header->plain_size;
+}
+
+static enum image_status read_entry(struct image_reader *reader, struct image_bytes bytes,
+                                    const struct entry *entry) {
+    const struct entry_header *header = &entry->header;
+    struct image_bytes payload = {bytes.start + entry->offset + header->header_size,
+                                  header->payload_size};
+    if (!(header->flags & (FLAG_LZ4 | FLAG_ZSTD)))
+        return header->kind == ENTRY_PTX ? image_add_text(reader, payload)
+                                         : read_cubin(reader, payload);
+    char *plain;
+    enum image_status status = image_reserve(reader, header->plain_size, &plain);
+    if (status != IMAGE_OK)
+        return status;
+    if (!decompress(header, payload.start, plain))
+        status = image_refuse(reader, "corrupt fat binary: the entry at byte %zu does not unpack",
+                              entry->offset);
+    else if (header->kind == ENTRY_PTX)
+        return image_add_unit(reader, plain);
+    else
+        status = read_cubin(reader, (struct image_bytes){(uint8_t *)plain, header->plain_size});
+    free(plain);
+    return status;
+}
+
+/* Entries of one rank are different units for the same target, so all of them are taken. */
+static enum image_status read_best_entries(struct image_reader *reader, struct image_bytes bytes,
+                                           const struct entry_list *list) {
+    qsort(list->items, list->count, sizeof *list->items, compare_entries);
+    enum image_status result = IMAGE_WITHOUT_PTX;
+    for (size_t i = 0; i < list->count; i++) {
+        if (result == IMAGE_OK && list->items[i].rank != list->items[i - 1].rank)
+            break;
+        enum image_status status = read_entry(reader, bytes, &list->items[i]);
+        if (status == IMAGE_OK)
+            result = IMAGE_OK;
+        else if (status != IMAGE_WITHOUT_PTX)
+            return status;
+    }
+    return result;
+}
+
+enum image_status read_fat_binary(struct image_reader *reader, struct image_bytes bytes) {
+    struct file_header header;
+    if (!image_starts_with(bytes, FAT_BINARY_MAGIC) || !image_holds(bytes, 0, sizeof header))
+        return image_refuse(reader, "corrupt fat binary: it has no whole header");
+    memcpy(&header, bytes.start, sizeof header);
+    if (header.header_size < sizeof header ||
+        !image_holds(bytes, header.header_size, header.entries_size))
+        return image_refuse(reader,
+                            "corrupt fat binary: its stated size is past its end, or past the "
+                            "limit of %d MiB",
+                            IMAGE_MAX_BYTES >> 20);
+    bytes.size = header.header_size + header.entries_size;
+
+    struct entry_list list = {0};
+    enum image_status status = list_entries(reader, bytes, header.header_size, &list);
+    if (status != IMAGE_OK)
+        return status;
+    char *memory;
+    status = image_reserve(reader, list.count * sizeof *list.items, &memory);
+    if (status != IMAGE_OK)
+        return status;
+    list.items = (struct entry *)(void *)memory;
+    status = list_entries(reader, bytes, header.header_size, &list);
+    if (status == IMAGE_OK)
+        status = read_best_entries(reader, bytes, &list);
+    free(memory);
+    return status;
+}

@@ -1,0 +1,47 @@
+/* What the readers of each image format share. Every number in an image is checked before use. */
+#ifndef HEDDLE_FRONTEND_FATBIN_READER_H
+#define HEDDLE_FRONTEND_FATBIN_READER_H
+
+#include <stdbool.h>
+
+#include "frontend/fatbin/image.h"
+
+struct image_bytes {
+    const uint8_t *start;
+    size_t size; /* or IMAGE_SIZE_UNKNOWN */
+};
+
+struct image_reader {
+    uint32_t capability;
+    struct image_units *units;
+    size_t unit_capacity;
+    size_t unpacked; /* bytes so far, against IMAGE_MAX_BYTES */
+    struct diagnostic *diagnostic;
+};
+
+static inline bool image_holds(struct image_bytes bytes, uint64_t offset, uint64_t size) {
+    size_t limit = MIN_OF(bytes.size, (size_t)IMAGE_MAX_BYTES);
+    return offset <= limit && size <= limit - offset;
+}
+
+/* `magic` holds no NUL, so this stops at the end of a shorter text. */
+bool image_starts_with(struct image_bytes bytes, const char *magic);
+
+/* Fills in the diagnostic, and returns IMAGE_INVALID. */
+PRINTF_LIKE(2)
+enum image_status image_refuse(struct image_reader *reader, const char *format, ...);
+
+/* Memory for `size` bytes and a NUL after them, counted against the limit. The caller frees it. */
+enum image_status image_reserve(struct image_reader *reader, uint64_t size, char **memory);
+
+/* Takes over `text`, which came from image_reserve, whatever the outcome. */
+enum image_status image_add_unit(struct image_reader *reader, char *text);
+enum image_status image_add_text(struct image_reader *reader, struct image_bytes text);
+
+#define FAT_BINARY_MAGIC "\x50\xed\x55\xba"
+
+/* These add units. On IMAGE_WITHOUT_PTX they leave the diagnostic to the caller. */
+enum image_status read_fat_binary(struct image_reader *reader, struct image_bytes bytes);
+enum image_status read_cubin(struct image_reader *reader, struct image_bytes bytes);
+
+#endif
