@@ -1,0 +1,42 @@
+/* Copies and sets, in up to three dimensions. An empty one succeeds. One that starts in an
+ * allocation and runs past its end gives STATUS_INVALID_VALUE. */
+#ifndef HEDDLE_RUNTIME_CORE_COPY_H
+#define HEDDLE_RUNTIME_CORE_COPY_H
+
+#include "runtime/core/stream.h"
+
+/* What the caller says that an address is. */
+enum side {
+    SIDE_ANY,    /* any memory, the program's own too */
+    SIDE_DEVICE, /* must lie in an allocation, of whatever kind */
+};
+
+/* Even an asynchronous copy has finished with pageable memory when the call returns. */
+enum completion { COMPLETE_LATER, COMPLETE_NOW };
+
+struct extent {
+    size_t width; /* in bytes */
+    size_t height, depth;
+};
+
+struct region {
+    const void *address; /* of the first byte */
+    enum side side;
+    size_t pitch;       /* bytes from row to row; at least the width, unless there is one row */
+    size_t slice_pitch; /* bytes from slice to slice */
+};
+
+HEDDLE_EXPORT enum status heddle_copy(void *to, enum side to_side, const void *from,
+                                      enum side from_side, size_t size, struct stream *stream,
+                                      enum completion completion);
+HEDDLE_EXPORT enum status heddle_copy_region(const struct region *to, const struct region *from,
+                                             const struct extent *extent, struct stream *stream,
+                                             enum completion completion);
+
+/* Repeats the low `value_size` bytes of `value`: 1, 2 or 4. As on a GPU, COMPLETE_NOW waits only
+ * if the host can see the memory. */
+HEDDLE_EXPORT enum status heddle_fill(const struct region *to, const struct extent *extent,
+                                      uint32_t value, unsigned value_size, struct stream *stream,
+                                      enum completion completion);
+
+#endif

@@ -1,0 +1,32 @@
+/* Native code as a stream command, for libraries such as cuBLAS. */
+#ifndef HEDDLE_RUNTIME_CORE_TASK_H
+#define HEDDLE_RUNTIME_CORE_TASK_H
+
+#include "runtime/core/stream.h"
+
+/* Runs on a pool thread or a host thread, with the default floating-point state. It makes no call
+ * to the core but heddle_parallel_for and heddle_processor_count. A status other than STATUS_OK
+ * becomes the context's sticky error. */
+typedef enum status task_function(const void *payload);
+
+struct task {
+    const char *name; /* a string constant */
+    task_function *run;
+    const void *payload; /* copied as plain bytes, to an address aligned to 64 */
+    size_t payload_size;
+    bool is_short; /* a few microseconds: if the stream is idle, the caller runs it at once */
+    bool wait;     /* return only when it has run, as for a result in host memory */
+};
+
+HEDDLE_EXPORT enum status heddle_task_submit(struct stream *stream, const struct task *task);
+
+/* Calls `body` on disjoint ranges that cover 0 to `count`, across the pool and on the caller, and
+ * returns when all are done. `item_nanoseconds` is a rough cost of one item, or 0 if unknown. */
+typedef void range_function(void *data, uint64_t first, uint64_t count);
+HEDDLE_EXPORT void heddle_parallel_for(uint64_t count, double item_nanoseconds,
+                                       range_function *body, void *data);
+
+/* How many threads run work at once. */
+HEDDLE_EXPORT unsigned heddle_processor_count(void);
+
+#endif
