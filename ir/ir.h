@@ -78,8 +78,21 @@ void ir_insert(struct ir_block *block, struct ir_value *before, struct ir_value 
 void ir_remove(struct ir_value *value);
 /* Removes the value. Its users change when ir_resolve_operands next sees them. */
 void ir_replace(struct ir_value *value, struct ir_value *replacement);
+/* The same for a load or a call, whose parts stand right after it. */
+void ir_replace_results(struct ir_value *whole, struct ir_value *const *results);
 void ir_resolve_operands(struct ir_value *value);
 void ir_resolve_function(struct ir_function *function);
+void ir_append_operand(struct ir_function *function, struct ir_value *value,
+                       struct ir_value *operand);
+
+/* A phi at the start of `block`, whose operands the caller fills in. */
+struct ir_value *ir_phi_new(struct ir_function *function, struct ir_block *block,
+                            enum ir_type type);
+struct ir_value *ir_first_after_phis(const struct ir_block *block);
+
+PRINTF_LIKE(4)
+_Noreturn void ir_fail(const struct ir_function *function, struct ir_location location,
+                       enum diagnostic_kind kind, const char *format, ...);
 
 static inline uint64_t ir_type_mask(enum ir_type type) {
     return type == I64 ? UINT64_MAX : ((uint64_t)1 << type) - 1;
@@ -90,6 +103,15 @@ static inline int64_t ir_signed(enum ir_type type, uint64_t bits) {
     return (int64_t)(((bits & ir_type_mask(type)) ^ sign) - sign);
 }
 
+/* A mask of the `count` lowest bits. */
+static inline uint64_t ir_low_bits(unsigned count) {
+    return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
+}
+
+static inline unsigned ir_trailing_zeros(uint64_t bits) {
+    return bits == 0 ? 64 : (unsigned)__builtin_ctzll(bits);
+}
+
 static inline bool ir_has_window(enum ir_space space) {
     return space != SPACE_GENERIC && space != SPACE_GLOBAL;
 }
@@ -98,8 +120,22 @@ static inline enum ir_type ir_address_type(enum ir_space space) {
     return ir_has_window(space) ? I32 : I64;
 }
 
+/* The type of each value that a load, a store or an atomic moves. */
+static inline enum ir_type ir_access_type(const struct ir_value *access) {
+    return access->op == OP_STORE ? access->operands[1]->type : access->type;
+}
+
 static inline bool ir_has_effect(const struct ir_value *value, unsigned effects) {
     return (ir_op_table[value->op].effects & effects) != 0;
+}
+
+/* Whether the value is a plain function of its operands. */
+static inline bool ir_is_arithmetic(const struct ir_value *value) {
+    return !ir_has_effect(value, ~(unsigned)(E_COMMUTES | E_COMPOSITE));
+}
+
+static inline bool ir_is_non_negative(const struct ir_value *value) {
+    return ir_signed(value->type, value->possible_bits) >= 0;
 }
 
 static inline bool ir_is_constant(const struct ir_value *value, uint64_t bits) {

@@ -1,0 +1,33 @@
+/* The passes, each described in its own file. ir/program.c runs them in order. */
+#ifndef HEDDLE_IR_PASSES_PASSES_H
+#define HEDDLE_IR_PASSES_PASSES_H
+
+#include "ir/builder.h"
+#include "ir/flow.h"
+#include "ir/program.h"
+
+void ir_make_reducible(struct ir_function *function);
+void ir_build_ssa(struct ir_function *function);
+void ir_simplify(struct ir_function *function);
+void ir_remove_dead_values(struct ir_function *function);
+bool ir_promote_slots(struct ir_function *function);
+void ir_flatten_short_branches(struct ir_function *function);
+void ir_specialise(const struct ir_program *program, struct ir_function *function);
+void ir_close_loops(struct ir_function *function);
+void ir_order_blocks(struct ir_function *function);
+
+void ir_collect_functions(struct ir_program *program, const struct ir_symbol *kernel);
+void ir_inline_calls(struct ir_program *program);
+void ir_return_from_exits(struct ir_program *program);
+void ir_unify_returns(struct ir_function *function);
+void ir_lay_out_shared(struct ir_program *program);
+void ir_lay_out_frames(struct ir_program *program);
+void ir_lower_windows(struct ir_program *program);
+
+/* Simplifies, and promotes slots, until neither finds more. */
+void ir_clean_up(struct ir_function *function);
+
+/* Whether the block ends in a fault, so that no thread gets past it. */
+bool ir_is_dead_end(const struct ir_block *block);
+
+#endif

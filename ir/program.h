@@ -1,0 +1,78 @@
+/* One kernel with all that it calls, made ready for the backend. */
+#ifndef HEDDLE_IR_PROGRAM_H
+#define HEDDLE_IR_PROGRAM_H
+
+#include <stdio.h>
+
+#include "ir/ir.h"
+
+enum { GANG_WIDTH = 32 };
+
+struct ir_options {
+    uint32_t block_size[3]; /* zeros if unknown */
+    uint32_t stack_size;    /* local bytes for recursion and alloca */
+    bool is_small_grid;     /* in each dimension, there are fewer than 2^31 threads */
+    bool wants_thread_form;
+};
+
+/* A function, and what the program knows about it. */
+struct ir_routine {
+    struct ir_function *function;
+    uint32_t index;
+    uint32_t argument_count, result_count; /* all are i64 */
+    uint32_t call_count;
+    bool is_recursive;
+    struct ir_divergence *divergence;
+};
+
+struct ir_program {
+    struct arena *arena;
+    const struct ir_module *module;
+    struct ir_options options;
+    ARRAY(struct ir_routine *) routines; /* the kernel first */
+    struct table routines_by_symbol;
+    struct table shared_offsets; /* by symbol */
+
+    uint32_t static_shared_size, dynamic_shared_offset;
+    uint32_t kernel_frame_size; /* the kernel's own local bytes */
+    uint32_t local_size;        /* all of a thread's */
+
+    uint32_t width; /* of a gang: GANG_WIDTH, or 1 in the thread form */
+    const char *thread_form_reason;
+    struct ir_location thread_form_location;
+    bool waits_on_memory;
+};
+
+/* Lowers, inlines and lays out. That is enough to know the kernel's needs for memory. */
+struct ir_program *ir_load_program(struct arena *arena, const struct ir_module *module,
+                                   const struct ir_symbol *kernel,
+                                   const struct ir_options *options);
+
+/* Expands composite operations; the result is not meant to be read. */
+void ir_expand_program(struct ir_program *program);
+
+/* Puts control flow in the order of execution, finds shapes and divergence, and picks the form. */
+void ir_schedule_program(struct ir_program *program);
+
+struct ir_routine *ir_routine_of(const struct ir_program *program, const struct ir_symbol *symbol);
+
+/* The threads in a block, or 0 if that isn't known. */
+static inline uint32_t ir_block_threads(const struct ir_program *program) {
+    const uint32_t *size = program->options.block_size;
+    return size[0] * size[1] * size[2];
+}
+
+/* The body may add routines, and then meets them too. */
+#define IR_FOR_EACH_ROUTINE(routine, program)                                          \
+    for (struct ir_routine *routine = (program)->routines.items[0]; (routine) != NULL; \
+         (routine) = (routine)->index + 1 < (program)->routines.count                  \
+                         ? (program)->routines.items[(routine)->index + 1]             \
+                         : NULL)
+
+void ir_print_program(FILE *output, const struct ir_program *program);
+
+/* Fails with DIAGNOSTIC_INTERNAL unless the function is well formed. With `needs_ssa`, which needs
+ * dominators, each use must also be dominated by its definition. */
+void ir_verify(const struct ir_function *function, bool needs_ssa);
+
+#endif
