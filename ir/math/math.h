@@ -51,7 +51,7 @@ void ir_expand_math(struct ir_function *function);
 /* Prints an OP_MATH's operation and flags, such as "ex2.ftz". */
 void ir_print_math_mode(FILE *output, const struct ir_value *value);
 
-/* A tf32 is an f32 whose low 13 bits are zero. The formats of 8 bits or fewer lie in an i8. */
+/* A tf32 is an f32 whose low 13 bits are zero. The 8-bit formats lie in an i8. */
 enum ir_format {
     FORMAT_F64,
     FORMAT_F32,
@@ -60,16 +60,14 @@ enum ir_format {
     FORMAT_BF16,
     FORMAT_E5M2,
     FORMAT_E4M3,
-    FORMAT_E3M2,
-    FORMAT_E2M3,
-    FORMAT_E2M1,
 };
 
 /* The same number as an f32. An f64 stays one. */
 struct ir_value *ir_widen_float(struct ir_builder *b, enum ir_format format, struct ir_value *x);
-/* Rounds an f32 or f64 once. The formats of 8 bits or fewer round to nearest, and saturate. */
+/* Rounds an f32 or f64 once. The 8-bit formats round to nearest, and saturate. */
 struct ir_value *ir_round_float(struct ir_builder *b, enum ir_format format,
                                 enum ir_rounding rounding, struct ir_value *x);
+struct ir_value *ir_round_to_tf32_ties_away(struct ir_builder *b, struct ir_value *x);
 /* Limits an f32 to the finite numbers of the format. NaN stays. */
 struct ir_value *ir_clamp_to_finite(struct ir_builder *b, enum ir_format format,
                                     struct ir_value *x);
@@ -78,6 +76,18 @@ struct ir_value *ir_integer_to_float(struct ir_builder *b, enum ir_format format
 /* Saturates an f32 or f64. NaN gives 0, but the top bit alone from an f64 or to an i64. */
 struct ir_value *ir_float_to_integer(struct ir_builder *b, enum ir_type type, bool is_signed,
                                      enum ir_rounding rounding, struct ir_value *x);
+
+static inline uint64_t ir_sign_bit(enum ir_type type) {
+    return (ir_type_mask(type) >> 1) + 1;
+}
+
+/* For floats of any format that fills the type. */
+struct ir_value *ir_copy_sign(struct ir_builder *b, struct ir_value *magnitude,
+                              struct ir_value *sign);
+struct ir_value *ir_is_nan(struct ir_builder *b, struct ir_value *x);
+/* `result`, or the canonical NaN of its width if the f32 or f64 `x` is a NaN. */
+struct ir_value *ir_canonical_if_nan(struct ir_builder *b, struct ir_value *x,
+                                     struct ir_value *result);
 
 /* MATH_ADD, MATH_MUL, MATH_MIN or MATH_MAX on f16 or bf16: one in an i16, or a pair in an i32. */
 struct ir_value *ir_half_binary(struct ir_builder *b, enum ir_format format, enum ir_math operation,
