@@ -1,0 +1,88 @@
+#include "runtime/exec/executor.h"
+
+#include "runtime/exec/reports.h"
+#include "runtime/exec/runner.h"
+#include "runtime/exec/scheduler.h"
+#include "runtime/exec/signals.h"
+
+void prepare_execution(struct execution *execution) {
+    bool is_wide = execution->kernel->width == WARP_SIZE;
+    execution->state.services = is_wide ? &wide_form_services : &thread_form_services;
+    atomic_init(&execution->error, EXECUTION_OK);
+    keep_fault_handler();
+}
+
+void executor_host_synchronised(void) {
+    flush_device_output();
+    suspect_fault_handler();
+}
+
+static bool has_failed(struct execution *execution) {
+    return atomic_load_explicit(&execution->error, memory_order_relaxed) != EXECUTION_OK;
+}
+
+static void set_block_index(struct gang *gang, uint64_t block) {
+    const uint32_t *grid_size = gang->launch->grid_size;
+    uint64_t row = block < grid_size[0] ? 0 : block / grid_size[0];
+    uint64_t plane = row < grid_size[1] ? 0 : row / grid_size[1];
+    gang->block_index[0] = (uint32_t)(block - row * grid_size[0]);
+    gang->block_index[1] = (uint32_t)(row - plane * grid_size[1]);
+    gang->block_index[2] = (uint32_t)plane;
+}
+
+static struct workspace *start_range(struct runner *runner, const struct block_range *range,
+                                     uint32_t processor) {
+    struct workspace *workspace = runner->idle != NULL ? runner->idle : workspace_acquire();
+    runner->idle = NULL;
+    if (workspace == NULL)
+        return NULL;
+    if (!workspace_fit(workspace, range->execution, run_task)) {
+        workspace_destroy(workspace);
+        return NULL;
+    }
+    set_block_index(&workspace->first_gang, range->next);
+    workspace->first_gang.processor = processor;
+    workspace->blocks_left = range->end - range->next;
+    start_block(workspace);
+    return workspace;
+}
+
+static void take_turn(struct runner *runner, struct workspace *workspace) {
+    uint64_t float_state = enter_default_float_state();
+    runner->running = workspace;
+    run_turn(workspace);
+    runner->running = NULL;
+    restore_float_state(float_state);
+}
+
+/* The block's gangs are stopped halfway, so their stacks can't serve again. */
+static bool drop_range(struct block_range *range) {
+    if (range->suspended != NULL)
+        workspace_destroy(range->suspended);
+    range->suspended = NULL;
+    return true;
+}
+
+bool run_block_range(struct block_range *range, uint32_t processor) {
+    struct execution *execution = range->execution;
+    if (has_failed(execution) || range->next == range->end)
+        return drop_range(range);
+    struct runner *runner = current_runner();
+    if (runner != NULL && range->suspended == NULL)
+        range->suspended = start_range(runner, range, processor);
+    struct workspace *workspace = range->suspended;
+    if (runner == NULL || workspace == NULL) {
+        report_no_storage(execution);
+        return drop_range(range);
+    }
+
+    take_turn(runner, workspace);
+    range->next = range->end - workspace->blocks_left;
+    if (workspace->blocks_left != 0)
+        return has_failed(execution) && drop_range(range);
+    range->suspended = NULL;
+    if (runner->idle != NULL)
+        workspace_release(runner->idle);
+    runner->idle = workspace;
+    return true;
+}

@@ -1,0 +1,35 @@
+#include "runtime/exec/region.h"
+
+#include <sys/mman.h>
+
+#include "support/macros.h"
+
+static const size_t GUARD_SIZE = (size_t)64 << 10; /* a multiple of every page size */
+static const size_t WINDOW_REACH = (size_t)1 << 32;
+
+static bool map_between_guards(struct region *region, size_t size, size_t upper_guard) {
+    uint8_t *mapping = mmap(NULL, GUARD_SIZE + size + upper_guard, PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    *region = (struct region){mapping + GUARD_SIZE, size, upper_guard};
+    if (mprotect(region->start, size, PROT_READ | PROT_WRITE) != 0) {
+        region_unmap(region);
+        return false;
+    }
+    madvise(region->start, size, MADV_NOHUGEPAGE); /* most of it is never touched */
+    return true;
+}
+
+bool region_map(struct region *region, size_t size, bool is_window) {
+    region_unmap(region);
+    size = ROUND_UP(size, GUARD_SIZE);
+    return (is_window && map_between_guards(region, size, WINDOW_REACH)) ||
+           map_between_guards(region, size, GUARD_SIZE);
+}
+
+void region_unmap(struct region *region) {
+    if (region->start != NULL)
+        munmap(region->start - GUARD_SIZE, GUARD_SIZE + region->size + region->upper_guard);
+    *region = (struct region){0};
+}

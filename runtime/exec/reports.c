@@ -1,0 +1,174 @@
+#include "runtime/exec/reports.h"
+
+#include <stdarg.h>
+
+#include "runtime/exec/scheduler.h"
+
+struct coordinates {
+    uint32_t x, y, z;
+};
+
+static struct coordinates thread_index(const struct gang *gang, uint32_t lane) {
+    const uint32_t *size = gang->launch->block_size;
+    uint32_t flat = gang->first_thread + lane;
+    return (struct coordinates){flat % size[0], flat / size[0] % size[1], flat / size[0] / size[1]};
+}
+
+static bool set_first_error(struct execution *execution, enum execution_error error) {
+    enum execution_error none = EXECUTION_OK;
+    return atomic_compare_exchange_strong(&execution->error, &none, error);
+}
+
+/* Starts the message, if this is the launch's first error. */
+static void begin_report(struct task *task, enum execution_error error) {
+    struct workspace *workspace = task->workspace;
+    workspace->in_library = true;
+    if (!set_first_error(workspace->execution, error))
+        abandon_block(workspace);
+    const uint32_t *block = task->gang.block_index;
+    flockfile(stderr);
+    (void)fprintf(stderr, "heddle: kernel %s, block (%u,%u,%u)", workspace->execution->symbol->name,
+                  block[0], block[1], block[2]);
+}
+
+static _Noreturn void end_report(struct workspace *workspace) {
+    (void)fputc('\n', stderr);
+    funlockfile(stderr);
+    abandon_block(workspace);
+}
+
+static void print_location(const struct task *task) {
+    const struct ir_module *module = task->workspace->execution->module;
+    struct ir_location location = task->location;
+    (void)fprintf(stderr, " at %s:%u",
+                  location.file < module->file_count ? module->files[location.file] : "?",
+                  location.line);
+}
+
+void fail_launch(struct task *task, enum execution_error error, const char *format, ...) {
+    begin_report(task, error);
+    print_location(task);
+    (void)fputs(": ", stderr);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    end_report(task->workspace);
+}
+
+void fail_by_fault(struct gang *gang, enum ir_fault fault, uint32_t lane,
+                   struct ir_location location) {
+    static const struct {
+        enum execution_error error;
+        const char *text;
+    } faults[] = {
+        [FAULT_TRAP] = {EXECUTION_FAILED, "trap"},
+        [FAULT_STACK_OVERFLOW] = {EXECUTION_STACK_OVERFLOW,
+                                  "stack overflow (cudaLimitStackSize sets the size)"},
+        [FAULT_BAD_CALL_TARGET] = {EXECUTION_INVALID_PC,
+                                   "call through a pointer to no function of that type"},
+        [FAULT_BAD_BRANCH_INDEX] = {EXECUTION_INVALID_PC, "branch index past its list of targets"},
+        [FAULT_MISALIGNED_ADDRESS] = {EXECUTION_MISALIGNED_ADDRESS, "misaligned address"},
+    };
+    struct coordinates thread = thread_index(gang, lane);
+    task_of(gang)->location = location;
+    fail_launch(task_of(gang), faults[fault].error, "%s, in thread (%u,%u,%u)", faults[fault].text,
+                thread.x, thread.y, thread.z);
+}
+
+static void print_barrier_wait(const struct task *task, uint32_t id) {
+    (void)fprintf(stderr, " waits for barrier %u", id);
+    print_location(task);
+    uint32_t expected = id < BARRIERS_PER_BLOCK ? task->workspace->barriers[id].expected : 0;
+    if (expected != 0)
+        (void)fprintf(stderr, ", which needs %u threads", expected * WARP_SIZE);
+}
+
+static void print_waiting_warp(const struct workspace *workspace, uint32_t index) {
+    (void)fprintf(stderr, "\n  warp %u", index);
+    for (uint32_t id = 0; id < BARRIERS_PER_BLOCK; id++)
+        if ((workspace->barriers[id].waiting >> index & 1) != 0)
+            print_barrier_wait(&workspace->tasks[index], id);
+}
+
+/* A line for each place in the kernel at which some of the warp's lanes wait. */
+static void print_waiting_lanes(const struct warp *warp, uint32_t index) {
+    for (uint32_t left = warp->live; left != 0;) {
+        const struct task *task = &warp->lanes[lowest_bit(left)];
+        bool is_at_barrier = (warp->at_barrier & task->bit) != 0;
+        uint32_t lanes = 0;
+        FOR_EACH_BIT (lane, left & (is_at_barrier ? warp->at_barrier : warp->at_collective)) {
+            struct ir_location location = warp->lanes[lane].location;
+            if (location.file == task->location.file && location.line == task->location.line)
+                lanes |= 1U << lane;
+        }
+        left &= ~lanes;
+        (void)fprintf(stderr, "\n  warp %u (lanes 0x%08x)", index, lanes);
+        if (is_at_barrier) {
+            print_barrier_wait(task, task->barrier.id);
+        } else {
+            (void)fprintf(stderr, " waits for lanes 0x%08x in a warp operation",
+                          task->collective.members & warp->live & ~lanes);
+            print_location(task);
+        }
+    }
+}
+
+void fail_by_deadlock(struct workspace *workspace) {
+    begin_report(workspace->running, EXECUTION_FAILED);
+    (void)fputs(": deadlock, as every thread waits for others that cannot come", stderr);
+    FOR_EACH_BIT (index, workspace->live) {
+        if (workspace->is_wide)
+            print_waiting_warp(workspace, index);
+        else
+            print_waiting_lanes(&workspace->warps[index], index);
+    }
+    end_report(workspace);
+}
+
+static const char *nearby_memory(const struct workspace *workspace) {
+    const struct {
+        const struct region *region;
+        const char *text;
+    } windows[] = {{&workspace->shared, ", outside the block's shared memory"},
+                   {&workspace->local, ", outside the thread's local memory"}};
+    for (size_t i = 0; i < COUNT_OF(windows); i++) {
+        const struct region *region = windows[i].region;
+        uintptr_t distance = (uintptr_t)workspace->fault_address - (uintptr_t)region->start;
+        if (distance < region->size + region->upper_guard)
+            return windows[i].text;
+    }
+    return "";
+}
+
+void fail_by_illegal_address(void *argument) {
+    struct workspace *workspace = argument;
+    begin_report(workspace->running, EXECUTION_ILLEGAL_ADDRESS);
+    (void)fputs(": illegal memory access", stderr);
+    if (workspace->has_fault_address)
+        (void)fprintf(stderr, " at address 0x%zx%s", (size_t)workspace->fault_address,
+                      nearby_memory(workspace));
+    end_report(workspace);
+}
+
+void fail_by_assertion(struct task *task, uint32_t lane, const char *condition, const char *file,
+                       uint32_t line, const char *function) {
+    const uint32_t *block = task->gang.block_index;
+    struct coordinates thread = thread_index(&task->gang, lane);
+    task->workspace->in_library = true;
+    set_first_error(task->workspace->execution, EXECUTION_ASSERT);
+    (void)fprintf(
+        stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file,
+        line, function, block[0], block[1], block[2], thread.x, thread.y, thread.z, condition);
+    abandon_block(task->workspace);
+}
+
+void report_no_storage(struct execution *execution) {
+    if (!set_first_error(execution, EXECUTION_OUT_OF_MEMORY))
+        return;
+    flockfile(stderr); /* fprintf would need more stack than the caller may have */
+    (void)fputs("heddle: no memory for the stacks and storage of kernel ", stderr);
+    (void)fputs(execution->symbol->name, stderr);
+    (void)fputc('\n', stderr);
+    funlockfile(stderr);
+}

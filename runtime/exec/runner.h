@@ -1,0 +1,19 @@
+/* What each thread that runs blocks keeps for itself, from its first block until it ends. */
+#ifndef HEDDLE_RUNTIME_EXEC_RUNNER_H
+#define HEDDLE_RUNTIME_EXEC_RUNNER_H
+
+#include "runtime/exec/workspace.h"
+
+struct runner {
+    struct workspace *volatile running;
+    struct workspace *idle;
+    struct region signal_stack; /* empty if the thread has one of the host's */
+};
+
+/* The calling thread's. NULL if memory is short. */
+struct runner *current_runner(void);
+
+/* NULL unless the calling thread is running a block. A signal handler may call this. */
+struct workspace *running_workspace(void);
+
+#endif

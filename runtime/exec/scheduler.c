@@ -1,0 +1,275 @@
+/* A service only notes what its gang waits for. The notes are acted on when nothing else in the
+ * warp, or in the block, can run: by then every thread that is going to exit first has done so. */
+#include "runtime/exec/scheduler.h"
+
+#include <string.h>
+
+#include "runtime/exec/barriers.h"
+#include "runtime/exec/builtins.h"
+#include "runtime/exec/collectives.h"
+#include "runtime/exec/reports.h"
+
+/* Pauses in a turn before other work gets one. A cooperative block waits for blocks that may not
+ * have started; any other is most likely waiting for a block that another CPU is running. */
+enum { COOPERATIVE_PATIENCE = 16, PATIENCE = 1024 };
+
+static uint32_t low_bits(uint32_t count) {
+    return count >= 32 ? UINT32_MAX : (1U << count) - 1;
+}
+
+void start_block(struct workspace *workspace) {
+    bool has_gangs = workspace->execution->kernel->run_gang != NULL;
+    uint32_t threads = has_gangs ? workspace->thread_count : 1;
+    uint32_t warp_count = (threads + WARP_SIZE - 1) / WARP_SIZE;
+    workspace->live = workspace->ready = low_bits(warp_count);
+    if (has_gangs) /* a barrier may be left with arrivals that nobody waited for */
+        memset(workspace->barriers, 0, sizeof workspace->barriers);
+    for (uint32_t i = 0; i < warp_count && !workspace->is_wide; i++) {
+        uint32_t lanes = low_bits(threads - i * WARP_SIZE);
+        workspace->warps[i] = (struct warp){.live = lanes,
+                                            .ready = lanes,
+                                            .bit = 1U << i,
+                                            .lanes = &workspace->tasks[(size_t)i * WARP_SIZE]};
+    }
+}
+
+static bool has_error(const struct workspace *workspace) {
+    return atomic_load_explicit(&workspace->execution->error, memory_order_relaxed) != EXECUTION_OK;
+}
+
+static bool start_next_block(struct workspace *workspace) {
+    if (--workspace->blocks_left == 0)
+        return false;
+    uint32_t *index = workspace->first_gang.block_index;
+    const uint32_t *grid_size = workspace->execution->state.grid_size;
+    for (int axis = 0; axis < 3 && ++index[axis] == grid_size[axis]; axis++)
+        index[axis] = 0;
+    workspace->pause_count = 0;
+    start_block(workspace);
+    return true;
+}
+
+/* False if the block has had its turn. */
+static bool wake_paused(struct workspace *workspace) {
+    if (!workspace->is_wide) {
+        FOR_EACH_BIT (index, workspace->paused) {
+            struct warp *warp = &workspace->warps[index];
+            warp->ready |= warp->paused;
+            warp->paused = 0;
+        }
+    }
+    workspace->ready |= workspace->paused;
+    workspace->paused = 0;
+    const struct execution *execution = workspace->execution;
+    return !execution->kernel->waits_on_memory ||
+           workspace->pause_count < (execution->is_cooperative ? COOPERATIVE_PATIENCE : PATIENCE);
+}
+
+/* For when no warp is ready. False if the turn is over. */
+static bool make_progress(struct workspace *workspace) {
+    if (workspace->live == 0)
+        return start_next_block(workspace) && !has_error(workspace);
+    if (workspace->paused != 0)
+        return wake_paused(workspace) && !has_error(workspace);
+    if (!open_barrier_of_all_live_warps(workspace))
+        fail_by_deadlock(workspace);
+    return true;
+}
+
+static struct task *first_ready_task(struct workspace *workspace) {
+    uint32_t index = lowest_bit(workspace->ready);
+    if (workspace->is_wide)
+        return &workspace->tasks[index];
+    const struct warp *warp = &workspace->warps[index];
+    return &warp->lanes[lowest_bit(warp->ready)];
+}
+
+static inline uint32_t switch_task(struct task *task, struct task *next) {
+    task->workspace->running = next;
+    return fiber_switch(&task->fiber, &next->fiber, next->result);
+}
+
+__attribute__((noinline)) static uint32_t yield_to_any(struct task *task) {
+    struct workspace *workspace = task->workspace;
+    if (workspace->ready == 0 && !make_progress(workspace))
+        return switch_task(task, &workspace->host);
+    struct task *next = first_ready_task(workspace);
+    return next == task ? task->result : switch_task(task, next);
+}
+
+void run_turn(struct workspace *workspace) {
+    workspace->pause_count = 0;
+    workspace->host.workspace = workspace;
+    switch_task(&workspace->host, first_ready_task(workspace));
+}
+
+void abandon_block(struct workspace *workspace) {
+    switch_task(workspace->running, &workspace->host);
+    __builtin_unreachable();
+}
+
+/* The wide form: a task is a warp. */
+
+static inline uint32_t suspend_warp(struct task *task) {
+    struct workspace *workspace = task->workspace;
+    uint32_t ready = workspace->ready &= ~task->bit;
+    if (ready == 0)
+        return yield_to_any(task);
+    return switch_task(task, &workspace->tasks[lowest_bit(ready)]);
+}
+
+__attribute__((noinline)) static uint32_t warp_at_any_barrier(struct task *task,
+                                                              enum ir_barrier kind, uint32_t id,
+                                                              uint32_t threads, uint32_t lanes,
+                                                              uint32_t votes) {
+    struct workspace *workspace = task->workspace;
+    task->barrier = (struct barrier_request){kind, id, threads, votes};
+    arrive_at_barrier(task, task->bit, lanes, votes);
+    return (workspace->ready & task->bit) != 0 ? task->result : yield_to_any(task);
+}
+
+static uint32_t warp_at_barrier(struct gang *gang, enum ir_barrier kind, uint32_t id,
+                                uint32_t threads, uint32_t lanes, uint32_t votes,
+                                struct ir_location location) {
+    struct task *task = task_of(gang);
+    task->location = location;
+    if (kind != BARRIER_SYNC || (id | threads) != 0)
+        return warp_at_any_barrier(task, kind, id, threads, lanes, votes);
+
+    struct workspace *workspace = task->workspace; /* plain __syncthreads */
+    struct barrier *barrier = &workspace->barriers[0];
+    barrier->waiting |= task->bit;
+    if (barrier->waiting != workspace->live) {
+        barrier->arrivals++;
+        return suspend_warp(task);
+    }
+    workspace->ready = barrier->waiting;
+    *barrier = (struct barrier){0};
+    return 0;
+}
+
+static void pause_warp(struct gang *gang) {
+    struct task *task = task_of(gang);
+    task->workspace->paused |= task->bit;
+    task->workspace->pause_count++;
+    suspend_warp(task);
+}
+
+/* The thread form: a task is a lane. A warp's ready lanes take turns in a fixed cyclic order. */
+
+__attribute__((noinline)) static uint32_t settle_warp(struct task *task) {
+    struct workspace *workspace = task->workspace;
+    struct warp *warp = task->warp;
+    if (!complete_collectives(warp)) {
+        workspace->ready &= ~warp->bit;
+        if (warp->live == 0)
+            workspace->live &= ~warp->bit;
+        else if (warp->at_barrier == warp->live)
+            arrive_with_all_lanes(warp);
+    }
+    return yield_to_any(task);
+}
+
+static inline struct task *next_lane(const struct task *task) {
+    uint32_t ready = task->warp->ready;
+    uint32_t later = ready & -(task->bit << 1);
+    return &task->warp->lanes[lowest_bit(later != 0 ? later : ready)];
+}
+
+static inline uint32_t suspend_lane(struct task *task) {
+    if ((task->warp->ready &= ~task->bit) == 0)
+        return settle_warp(task);
+    return switch_task(task, next_lane(task));
+}
+
+static uint32_t lane_at_barrier(struct gang *gang, enum ir_barrier kind, uint32_t id,
+                                uint32_t threads, uint32_t lanes, uint32_t votes,
+                                struct ir_location location) {
+    (void)lanes;
+    struct task *task = task_of(gang);
+    task->location = location;
+    task->barrier = (struct barrier_request){kind, id, threads, votes};
+    task->warp->at_barrier |= task->bit;
+    return suspend_lane(task);
+}
+
+static uint32_t lane_at_collective(struct gang *gang, enum warp_operation operation,
+                                   uint32_t members, uint64_t value, uint32_t operand,
+                                   struct ir_location location) {
+    struct task *task = task_of(gang);
+    task->location = location;
+    /* A lane outside its own mask is undefined in PTX. Here it takes part alone. */
+    members = (members & task->bit) != 0 ? members : task->bit;
+    task->collective = (struct collective_request){operation, members, operand, value};
+    if (operation == WARP_ACTIVE_MASK)
+        task->warp->at_active_mask |= task->bit;
+    else
+        task->warp->at_collective |= task->bit;
+    return suspend_lane(task);
+}
+
+static void step_lane(struct gang *gang) {
+    struct task *task = task_of(gang);
+    if (task->warp->ready != task->bit)
+        switch_task(task, next_lane(task));
+}
+
+static void pause_lane(struct gang *gang) {
+    struct task *task = task_of(gang);
+    task->warp->paused |= task->bit;
+    task->workspace->paused |= task->warp->bit;
+    task->workspace->pause_count++;
+    suspend_lane(task);
+}
+
+static void start_gang(struct task *task, uint32_t index) {
+    const struct workspace *workspace = task->workspace;
+    const struct compiled_kernel *kernel = workspace->execution->kernel;
+    task->gang = workspace->first_gang;
+    task->gang.first_thread = index * kernel->width;
+    task->gang.local += (size_t)task->gang.first_thread * kernel->local_size;
+    task->gang.stack_limit = task->fiber.top - workspace->stack_depth;
+}
+
+void run_task(void *argument) {
+    struct task *task = argument;
+    struct workspace *workspace = task->workspace;
+    uint32_t index = (uint32_t)(task - workspace->tasks);
+    fiber_resumed(&task->fiber);
+    for (;;) {
+        const struct compiled_kernel *kernel = workspace->execution->kernel;
+        start_gang(task, index);
+        if (kernel->run_blocks != NULL) {
+            kernel->run_blocks(&task->gang, workspace->blocks_left);
+            workspace->blocks_left = 0;
+            switch_task(task, &workspace->host);
+            continue;
+        }
+        kernel->run_gang(&task->gang);
+        if (workspace->is_wide) {
+            workspace->live &= ~task->bit;
+            suspend_warp(task);
+        } else {
+            task->warp->live &= ~task->bit;
+            suspend_lane(task);
+        }
+    }
+}
+
+const struct kernel_services wide_form_services = {
+    .barrier = warp_at_barrier,
+    .pause = pause_warp,
+    .fault = fail_by_fault,
+    .builtin = call_builtin,
+    .clock = read_clock,
+};
+
+const struct kernel_services thread_form_services = {
+    .barrier = lane_at_barrier,
+    .collective = lane_at_collective,
+    .step = step_lane,
+    .pause = pause_lane,
+    .fault = fail_by_fault,
+    .builtin = call_builtin,
+    .clock = read_clock,
+};

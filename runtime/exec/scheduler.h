@@ -1,0 +1,22 @@
+/* Takes turns among the gangs of a block. A gang runs until it exits or waits, and then switches
+ * straight to the next. Nothing here is shared between threads. */
+#ifndef HEDDLE_RUNTIME_EXEC_SCHEDULER_H
+#define HEDDLE_RUNTIME_EXEC_SCHEDULER_H
+
+#include "runtime/exec/workspace.h"
+
+extern const struct kernel_services wide_form_services, thread_form_services;
+
+/* The body of every task's stack: it runs the task's gang in one block after another. */
+void run_task(void *argument);
+
+/* Readies the block at `first_gang.block_index`. */
+void start_block(struct workspace *workspace);
+
+/* Runs until no block is left, the launch has an error, or a block has waited long on memory. */
+void run_turn(struct workspace *workspace);
+
+/* Goes back to the caller of run_turn, for good. */
+_Noreturn void abandon_block(struct workspace *workspace);
+
+#endif

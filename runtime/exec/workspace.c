@@ -1,0 +1,138 @@
+#include "runtime/exec/workspace.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    /* Below the deepest frame: for printf at its widest, and for the host's signal handlers. */
+    SERVICE_ROOM = 192 << 10,
+    ENTRY_ROOM = 4 << 10,
+    /* A frame of ours is larger than a GPU's: it holds wider spills, and more of them. */
+    STACK_EXPANSION = 16,
+    LEAST_CALL_ROOM = 256 << 10,
+    LEAST_CALL_FRAMES = 16,
+    /* An odd number of cache lines between stacks keeps their tops in different cache sets. */
+    STACK_STAGGER = 17 * 64,
+    MOST_SPARES = 256,
+};
+
+static struct {
+    pthread_mutex_t lock;
+    struct workspace *first;
+    uint32_t count;
+} spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void *service_stack(const struct workspace *workspace) {
+    return workspace->running->fiber.top - workspace->stack_size + SERVICE_ROOM / 2;
+}
+
+struct workspace *workspace_acquire(void) {
+    pthread_mutex_lock(&spares.lock);
+    struct workspace *workspace = spares.first;
+    if (workspace != NULL) {
+        spares.first = workspace->next_spare;
+        spares.count--;
+    }
+    pthread_mutex_unlock(&spares.lock);
+    return workspace != NULL ? workspace : calloc(1, sizeof *workspace);
+}
+
+void workspace_release(struct workspace *workspace) {
+    pthread_mutex_lock(&spares.lock);
+    bool is_kept = spares.count < MOST_SPARES;
+    if (is_kept) {
+        workspace->next_spare = spares.first;
+        spares.first = workspace;
+        spares.count++;
+    }
+    pthread_mutex_unlock(&spares.lock);
+    if (!is_kept)
+        workspace_destroy(workspace);
+}
+
+static void destroy_tasks(struct workspace *workspace) {
+    for (uint32_t i = 0; i < workspace->task_count; i++)
+        fiber_destroy(&workspace->tasks[i].fiber);
+    free(workspace->tasks);
+    workspace->tasks = NULL;
+    workspace->task_count = 0;
+    region_unmap(&workspace->stacks);
+}
+
+void workspace_destroy(struct workspace *workspace) {
+    destroy_tasks(workspace);
+    region_unmap(&workspace->shared);
+    region_unmap(&workspace->local);
+    if (workspace->text != NULL)
+        (void)fclose(workspace->text);
+    free(workspace->text_start);
+    free(workspace);
+}
+
+/* Compiled code checks its own depth, so the stacks need no guard between them. A guard for each
+ * would take more mappings than Linux allows a process. */
+static bool fit_tasks(struct workspace *workspace, uint32_t count, size_t stack_size,
+                      stack_entry *entry) {
+    if (count <= workspace->task_count && stack_size <= workspace->stack_size)
+        return true;
+    count = MAX_OF(count, workspace->task_count);
+    stack_size = MAX_OF(ROUND_UP(stack_size, 64 << 10) + STACK_STAGGER, workspace->stack_size);
+    destroy_tasks(workspace);
+    workspace->tasks = calloc(count, sizeof *workspace->tasks);
+    if (workspace->tasks == NULL || !region_map(&workspace->stacks, count * stack_size, false))
+        return false;
+    workspace->task_count = count;
+    workspace->stack_size = stack_size;
+    for (uint32_t i = 0; i < count; i++) {
+        struct task *task = &workspace->tasks[i];
+        task->workspace = workspace;
+        task->bit = 1U << i % WARP_SIZE;
+        task->warp = &workspace->warps[i / WARP_SIZE];
+        fiber_create(&task->fiber, workspace->stacks.start + i * stack_size, stack_size, entry,
+                     task);
+    }
+    return true;
+}
+
+/* The window lies at the region's end, so that an access past it faults as early as it can. */
+static uint8_t *fit_window(struct region *region, size_t size, size_t margin) {
+    size_t extent = ROUND_UP(size, WINDOW_ALIGNMENT) + margin;
+    size_t needed = MAX_OF(margin + extent, 1);
+    if (needed > region->size && !region_map(region, needed, true))
+        return NULL;
+    return region->start + region->size - extent;
+}
+
+static size_t stack_depth(const struct execution *execution) {
+    const struct compiled_kernel *kernel = execution->kernel;
+    size_t depth = ENTRY_ROOM + kernel->frame_size;
+    if (!kernel->has_calls)
+        return depth;
+    size_t call_room = (size_t)execution->stack_size * kernel->width * STACK_EXPANSION;
+    return depth + LEAST_CALL_FRAMES * kernel->frame_size + MAX_OF(call_room, LEAST_CALL_ROOM);
+}
+
+bool workspace_fit(struct workspace *workspace, struct execution *execution, stack_entry *entry) {
+    const struct compiled_kernel *kernel = execution->kernel;
+    const struct launch_state *launch = &execution->state;
+    uint32_t threads = launch->block_size[0] * launch->block_size[1] * launch->block_size[2];
+    workspace->execution = execution;
+    workspace->thread_count = threads;
+    workspace->is_wide = kernel->width == WARP_SIZE;
+    workspace->stack_depth = stack_depth(execution);
+
+    uint32_t task_count = 1, local_gangs = kernel->local_gangs;
+    if (kernel->run_gang != NULL)
+        task_count = local_gangs =
+            workspace->is_wide ? (threads + WARP_SIZE - 1) / WARP_SIZE : threads;
+    size_t shared_size = (size_t)kernel->shared_size + launch->dynamic_shared_size;
+    size_t local_size = (size_t)kernel->local_size * kernel->width * local_gangs;
+    size_t stack_size = workspace->stack_depth + kernel->frame_size + SERVICE_ROOM;
+
+    struct gang *gang = &workspace->first_gang;
+    gang->launch = launch;
+    gang->shared = fit_window(&workspace->shared, shared_size, SHARED_MARGIN);
+    gang->local = fit_window(&workspace->local, local_size, 0);
+    return gang->shared != NULL && gang->local != NULL &&
+           fit_tasks(workspace, task_count, stack_size, entry);
+}
