@@ -1,0 +1,90 @@
+#include "frontend/lower/float.h"
+#include "frontend/lower/half.h"
+
+static const struct {
+    enum ir_format format;
+    bool is_pair;
+} layouts[TYPE_COUNT] = {
+    [TYPE_F64] = {FORMAT_F64, false},    [TYPE_F32] = {FORMAT_F32, false},
+    [TYPE_F32X2] = {FORMAT_F32, true},   [TYPE_TF32] = {FORMAT_TF32, false},
+    [TYPE_F16] = {FORMAT_F16, false},    [TYPE_F16X2] = {FORMAT_F16, true},
+    [TYPE_BF16] = {FORMAT_BF16, false},  [TYPE_BF16X2] = {FORMAT_BF16, true},
+    [TYPE_E4M3X2] = {FORMAT_E4M3, true}, [TYPE_E5M2X2] = {FORMAT_E5M2, true},
+};
+
+enum ir_format ptx_format(enum ptx_type type) {
+    return layouts[type].format;
+}
+
+uint32_t ptx_element_count(enum ptx_type type) {
+    return layouts[type].is_pair ? 2 : 1;
+}
+
+struct ir_value *ptx_element(struct ir_builder *b, enum ptx_type type, struct ir_value *bits,
+                             uint32_t index) {
+    if (!layouts[type].is_pair)
+        return bits;
+    return index == 0 ? ir_low(b, bits) : ir_high(b, bits);
+}
+
+struct ir_value *ptx_join_elements(struct ir_builder *b, enum ptx_type type,
+                                   struct ir_value *const *elements) {
+    return layouts[type].is_pair ? ir_pack(b, elements[0], elements[1]) : elements[0];
+}
+
+enum ir_rounding ptx_rounding(const struct lowering *l) {
+    int choice = MAX_OF(ptx_choice(l, MOD_RN, MOD_RP), ptx_choice(l, MOD_RNI, MOD_RPI));
+    return choice < 0 ? ROUND_NEAREST : (enum ir_rounding)choice;
+}
+
+bool ptx_flushes(const struct lowering *l, enum ptx_type type) {
+    return ptx_has(l, MOD_FTZ) && type != TYPE_F64;
+}
+
+/* Adding the exponent's mask to the exponent carries into the sign unless the exponent is zero. */
+static struct ir_value *flush_halves(struct ir_builder *b, struct ir_value *bits) {
+    const uint32_t exponents = 0x7c007c00, signs = 0x80008000;
+    struct ir_value *carried =
+        ir_binary_constant(b, OP_ADD, ir_binary_constant(b, OP_AND, bits, exponents), exponents);
+    struct ir_value *is_normal = ir_binary_constant(b, OP_AND, carried, signs);
+    struct ir_value *kept =
+        ir_binary(b, OP_SUB, is_normal, ir_binary_constant(b, OP_LSHR, is_normal, 15));
+    return ir_binary(b, OP_AND, bits, ir_binary_constant(b, OP_OR, kept, signs));
+}
+
+struct ir_value *ptx_flush(struct lowering *l, enum ptx_type type, struct ir_value *bits) {
+    if (!ptx_flushes(l, type))
+        return bits;
+    if (ptx_format(type) == FORMAT_F16)
+        return flush_halves(l->b, bits);
+    return ptx_format(type) == FORMAT_F32 ? IR_MATH(l->b, MATH_FLUSH, 0, bits) : bits;
+}
+
+struct ir_value *ptx_read_number(struct lowering *l, uint32_t operand, enum ptx_type type,
+                                 uint32_t index) {
+    struct ir_value *element = ptx_element(l->b, type, ptx_read(l, operand), index);
+    return ir_widen_float(l->b, ptx_format(type), ptx_flush(l, type, element));
+}
+
+/* Every format holds the limits exactly, so they may come before the rounding. */
+struct ir_value *ptx_limit_and_round(struct lowering *l, enum ptx_type type,
+                                     enum ir_rounding rounding, struct ir_value *number) {
+    struct ir_builder *b = l->b;
+    enum ir_format format = ptx_format(type);
+    if (ptx_has(l, MOD_SAT))
+        number = IR_MATH(b, MATH_SATURATE, 0, number);
+    if (ptx_has(l, MOD_RELU))
+        number = IR_MATH(b, MATH_MAX, MATH_KEEPS_NAN, number, ir_float(b, I32, 0));
+    if (ptx_has(l, MOD_SATFINITE) && format != FORMAT_E4M3 && format != FORMAT_E5M2)
+        number = ir_clamp_to_finite(b, format, number);
+    if (ptx_has(l, MOD_RNA))
+        return ir_round_to_tf32_ties_away(b, number);
+    return ir_round_float(b, format, rounding, number);
+}
+
+struct ir_value *ptx_half_atomic(struct ir_builder *b, enum ptx_type type,
+                                 enum ptx_modifier operation, struct ir_value *x,
+                                 struct ir_value *y) {
+    enum ir_math math = operation == MOD_MIN ? MATH_MIN : MATH_MAX;
+    return ir_half_binary(b, ptx_format(type), operation == MOD_ADD ? MATH_ADD : math, x, y);
+}
