@@ -3,7 +3,8 @@
 #ifndef HEDDLE_TESTS_COMMON_DRIVER_H
 #define HEDDLE_TESTS_COMMON_DRIVER_H
 
-#include "runtime/driver/cuda_driver.h"
+#include <cuda.h>
+
 #include "tests/common/process.h"
 #include "tests/common/suite.h"
 
