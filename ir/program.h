@@ -31,7 +31,7 @@ struct ir_program {
     struct ir_options options;
     ARRAY(struct ir_routine *) routines; /* the kernel first */
     struct table routines_by_symbol;
-    struct table shared_offsets; /* by symbol */
+    uint32_t *shared_offsets; /* by symbol index */
 
     uint32_t static_shared_size, dynamic_shared_offset;
     uint32_t kernel_frame_size; /* the kernel's own local bytes */
@@ -48,11 +48,9 @@ struct ir_program *ir_load_program(struct arena *arena, const struct ir_module *
                                    const struct ir_symbol *kernel,
                                    const struct ir_options *options);
 
-/* Expands composite operations; the result is not meant to be read. */
-void ir_expand_program(struct ir_program *program);
-
-/* Puts control flow in the order of execution, finds shapes and divergence, and picks the form. */
-void ir_schedule_program(struct ir_program *program);
+/* Puts control flow in the order of execution, picks the form, and finds shapes and divergence.
+ * The backend needs `expands_math`; a person reads the program more easily without. */
+void ir_schedule_program(struct ir_program *program, bool expands_math);
 
 struct ir_routine *ir_routine_of(const struct ir_program *program, const struct ir_symbol *symbol);
 

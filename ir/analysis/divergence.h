@@ -1,0 +1,45 @@
+/* Where a gang's lanes part and meet, and the shapes that follow from it.
+ *
+ * A gang always runs the first block, in order, at which some lane stands. The others are parked.
+ * This is partial linearisation (Moll and Hack, PLDI 2018): a branch that no lane disagrees on,
+ * with nobody parked before its target, stays a plain branch. */
+#ifndef HEDDLE_IR_ANALYSIS_DIVERGENCE_H
+#define HEDDLE_IR_ANALYSIS_DIVERGENCE_H
+
+#include "ir/analysis/shape.h"
+
+struct block_flow {
+    /* The blocks at which other lanes may be parked while this one runs, by rising index */
+    ARRAY(uint32_t) parked;
+    bool is_divergent; /* its branch may send lanes both ways */
+    bool is_join;      /* lanes may come by several edges, or at several times, before it runs */
+};
+
+struct ir_divergence {
+    struct block_flow *blocks;
+    const struct shape **shapes; /* by value id */
+};
+
+/* Needs closed loops and ordered blocks. With a width of 1, everything is uniform. */
+struct ir_divergence *ir_find_divergence(const struct ir_function *function, uint32_t width);
+
+static inline const struct shape *ir_shape_of(const struct ir_divergence *divergence,
+                                              const struct ir_value *value) {
+    return divergence->shapes[value->id];
+}
+
+bool ir_is_parked(const struct block_flow *flow, const struct ir_block *block);
+
+static inline bool ir_is_back_edge(const struct ir_block *from, const struct ir_block *to) {
+    return to->index <= from->index;
+}
+
+/* Picks the thread form if parked lanes could hold up running ones, and lets wait loops pause. */
+void ir_choose_form(struct ir_program *program);
+
+/* For each loop, whether it may be waiting for another thread's write. `polls` says that of each
+ * routine's calls. */
+bool *ir_find_wait_loops(const struct ir_program *program, const struct ir_function *function,
+                         const bool *polls);
+
+#endif

@@ -1,0 +1,179 @@
+/* The wide form never runs a parked lane until the running ones have caught up with it. That is
+ * wrong only if the running ones wait for something that a parked one has yet to do:
+ *   at a warp collective, for one of the same kind;
+ *   in a wait loop, for a write;
+ *   at a block barrier, for a barrier, or for a write that must be seen after it.
+ * A kernel in which that could happen takes the thread form. */
+#include "ir/analysis/divergence.h"
+#include "ir/builder.h"
+#include "ir/flow.h"
+
+enum action {
+    DOES_COLLECTIVE = 0x1f, /* a bit for each kind */
+    DOES_WRITE = 1 << 5,
+    DOES_BARRIER = 1 << 6,
+    DOES_WAIT = 1 << 7,
+    DOES_POLL = 1 << 8,
+};
+
+struct chooser {
+    struct ir_program *program;
+    unsigned *routine_actions; /* with those of their callees */
+    unsigned *after_return;    /* by routine: what its callers may do next */
+};
+
+static unsigned actions_of(const struct chooser *c, const struct ir_value *value) {
+    if (ir_has_effect(value, E_COLLECTIVE))
+        return 1U << (value->op - OP_SHUFFLE);
+    switch (value->op) {
+    case OP_LOAD:
+        return value->order != ORDER_WEAK ? DOES_POLL : 0;
+    case OP_STORE:
+        return value->space != SPACE_LOCAL ? DOES_WRITE : 0;
+    case OP_ATOMIC:
+        return DOES_WRITE | DOES_POLL;
+    case OP_FENCE:
+        return DOES_POLL;
+    case OP_PAUSE:
+        return DOES_POLL | (value->mode != 0 ? DOES_WAIT : 0);
+    case OP_BARRIER:
+        return DOES_BARRIER;
+    case OP_CALL:
+        return c->routine_actions[ir_routine_of(c->program, value->symbol)->index];
+    default:
+        return 0;
+    }
+}
+
+static void summarise_routines(struct chooser *c) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = c->program->routines.count; i-- > 0;) {
+            unsigned actions = 0;
+            IR_FOR_EACH_BLOCK (block, c->program->routines.items[i]->function)
+                IR_FOR_EACH_VALUE (value, block)
+                    actions |= actions_of(c, value);
+            changed |= actions != c->routine_actions[i];
+            c->routine_actions[i] = actions;
+        }
+    }
+}
+
+/* Marks each wait loop with a pause, of mode 1, at its latch. */
+static void pause_in_wait_loops(struct chooser *c) {
+    struct ir_program *program = c->program;
+    bool *polls = ARENA_ARRAY(program->arena, bool, program->routines.count);
+    IR_FOR_EACH_ROUTINE (routine, program)
+        polls[routine->index] = (c->routine_actions[routine->index] & DOES_POLL) != 0;
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        const bool *waits = ir_find_wait_loops(program, routine->function, polls);
+        IR_FOR_EACH_BLOCK (block, routine->function) {
+            if (block->successor_count != 1 || !ir_is_back_edge(block, block->successors[0]) ||
+                !waits[block->loop->index])
+                continue;
+            struct ir_builder b = ir_builder_before(routine->function, block->last);
+            IR_EMIT(&b, .op = OP_PAUSE, .mode = 1);
+            program->waits_on_memory = true;
+        }
+    }
+}
+
+/* What a lane may do from the end of the block up to its next block barrier, and with it. */
+static unsigned actions_after(const struct chooser *c, const struct ir_routine *routine,
+                              const struct ir_block *block, const unsigned *ahead) {
+    unsigned actions = block->last->op == OP_RETURN ? c->after_return[routine->index] : 0;
+    for (uint32_t i = 0; i < block->successor_count; i++)
+        actions |= ahead[block->successors[i]->index];
+    return actions;
+}
+
+/* Returns whether a callee has learnt of more that may follow its return. */
+static bool find_actions_ahead(struct chooser *c, const struct ir_routine *routine,
+                               unsigned *ahead) {
+    bool callee_changed = false;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = routine->function->blocks.count; i-- > 0;) {
+            const struct ir_block *block = routine->function->blocks.items[i];
+            unsigned actions = actions_after(c, routine, block, ahead);
+            for (const struct ir_value *value = block->last; value != NULL;
+                 value = value->previous) {
+                if (value->op == OP_CALL) {
+                    unsigned *after =
+                        &c->after_return[ir_routine_of(c->program, value->symbol)->index];
+                    callee_changed |= (actions & ~*after) != 0;
+                    *after |= actions;
+                }
+                bool waits_here = value->op == OP_BARRIER && value->mode != BARRIER_ARRIVE;
+                actions = waits_here ? DOES_BARRIER : actions | actions_of(c, value);
+            }
+            changed |= actions != ahead[i];
+            ahead[i] = actions;
+        }
+    }
+    return callee_changed;
+}
+
+/* A collective among the lanes that were found active, with no branch since, waits for nobody. */
+static bool has_all_members(const struct ir_value *value) {
+    const struct ir_value *members = value->operands[value->operand_count - 1];
+    return members->op == OP_ACTIVE_MASK && members->block == value->block;
+}
+
+static const char *find_conflict(const struct chooser *c, const struct ir_value *value,
+                                 unsigned parked) {
+    unsigned running = actions_of(c, value);
+    if ((running & parked & DOES_COLLECTIVE) != 0 &&
+        (value->op == OP_CALL || !has_all_members(value)))
+        return "lanes on different paths may meet at a warp collective";
+    if ((running & DOES_WAIT) != 0 && (parked & DOES_WRITE) != 0)
+        return "a loop may wait for another lane of its warp";
+    if ((running & DOES_BARRIER) != 0 && (parked & (DOES_BARRIER | DOES_WRITE)) != 0)
+        return "lanes on different paths may meet at a barrier";
+    return NULL;
+}
+
+static void check_routine(struct chooser *c, const struct ir_routine *routine,
+                          const unsigned *ahead) {
+    const struct ir_divergence *divergence = ir_find_divergence(routine->function, GANG_WIDTH);
+    IR_FOR_EACH_BLOCK (block, routine->function) {
+        const struct block_flow *flow = &divergence->blocks[block->index];
+        unsigned parked = 0;
+        for (uint32_t i = 0; i < flow->parked.count; i++)
+            parked |= ahead[flow->parked.items[i]];
+        IR_FOR_EACH_VALUE (value, block) {
+            if (c->program->thread_form_reason != NULL)
+                return;
+            c->program->thread_form_reason = find_conflict(c, value, parked);
+            c->program->thread_form_location = value->location;
+        }
+    }
+}
+
+void ir_choose_form(struct ir_program *program) {
+    uint32_t count = program->routines.count;
+    struct chooser c = {program, ARENA_ARRAY(program->arena, unsigned, count),
+                        ARENA_ARRAY(program->arena, unsigned, count)};
+    summarise_routines(&c);
+    if ((c.routine_actions[0] & DOES_POLL) != 0) {
+        pause_in_wait_loops(&c);
+        summarise_routines(&c);
+    }
+    if (!program->options.wants_thread_form &&
+        (c.routine_actions[0] & (DOES_COLLECTIVE | DOES_BARRIER | DOES_WAIT)) != 0) {
+        unsigned **ahead = ARENA_ARRAY(program->arena, unsigned *, count);
+        IR_FOR_EACH_ROUTINE (routine, program)
+            ahead[routine->index] =
+                ARENA_ARRAY(program->arena, unsigned, routine->function->blocks.count);
+        for (bool changed = true; changed;) {
+            changed = false;
+            IR_FOR_EACH_ROUTINE (routine, program)
+                changed |= find_actions_ahead(&c, routine, ahead[routine->index]);
+        }
+        IR_FOR_EACH_ROUTINE (routine, program)
+            check_routine(&c, routine, ahead[routine->index]);
+    }
+    bool takes_thread_form =
+        program->options.wants_thread_form || program->thread_form_reason != NULL;
+    program->width = takes_thread_form ? 1 : GANG_WIDTH;
+}

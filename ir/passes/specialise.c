@@ -1,0 +1,83 @@
+/* Puts in what is known before the launch: the block's shape, and the addresses of shared and
+ * constant variables. The thread's three indexes become arithmetic on its flat one. */
+#include "ir/fold.h"
+#include "ir/passes/passes.h"
+
+enum { LARGEST_BLOCK = 1024, LARGEST_GRID_YZ = 65535 };
+
+static struct ir_value *bounded_special(struct ir_builder *b, enum ir_special special,
+                                        uint64_t largest) {
+    struct ir_value *value = ir_special(b, special);
+    value->possible_bits = ir_covering_mask(largest);
+    return value;
+}
+
+static struct ir_value *block_size(const struct ir_program *program, struct ir_builder *b,
+                                   uint32_t axis) {
+    uint32_t known = program->options.block_size[axis];
+    return known != 0 ? ir_constant(b, I32, known)
+                      : bounded_special(b, SPECIAL_BLOCK_SIZE_X + axis, LARGEST_BLOCK);
+}
+
+static struct ir_value *flat_thread(const struct ir_program *program, struct ir_builder *b) {
+    uint32_t threads = ir_block_threads(program);
+    /* The bound holds for the idle lanes of the last warp too: shapes rely on it. */
+    return bounded_special(b, SPECIAL_FLAT_THREAD,
+                           ROUND_UP(threads != 0 ? threads : LARGEST_BLOCK, GANG_WIDTH) - 1);
+}
+
+static struct ir_value *thread_index(const struct ir_program *program, struct ir_builder *b,
+                                     uint32_t axis) {
+    const uint32_t *size = program->options.block_size;
+    if (size[axis] == 1)
+        return ir_constant(b, I32, 0);
+    struct ir_value *index = flat_thread(program, b);
+    bool is_last_axis = true;
+    for (uint32_t other = 0; other < 3; other++) {
+        if (other < axis)
+            index = ir_binary(b, OP_UDIV, index, block_size(program, b, other));
+        is_last_axis &= other <= axis || size[other] == 1;
+    }
+    return is_last_axis ? index : ir_binary(b, OP_UREM, index, block_size(program, b, axis));
+}
+
+static uint64_t largest_grid(const struct ir_program *program, uint32_t axis) {
+    if (axis > 0)
+        return LARGEST_GRID_YZ;
+    uint32_t threads = program->options.block_size[0];
+    return program->options.is_small_grid && threads != 0 ? INT32_MAX / threads : INT32_MAX;
+}
+
+static struct ir_value *specialise_register(const struct ir_program *program, struct ir_builder *b,
+                                            enum ir_special special) {
+    if (special <= SPECIAL_THREAD_Z)
+        return thread_index(program, b, special - SPECIAL_THREAD_X);
+    if (special <= SPECIAL_BLOCK_SIZE_Z)
+        return block_size(program, b, special - SPECIAL_BLOCK_SIZE_X);
+    if (special <= SPECIAL_BLOCK_Z)
+        return bounded_special(b, special, largest_grid(program, special - SPECIAL_BLOCK_X) - 1);
+    if (special <= SPECIAL_GRID_SIZE_Z)
+        return bounded_special(b, special, largest_grid(program, special - SPECIAL_GRID_SIZE_X));
+    if (special == SPECIAL_TOTAL_SHARED_SIZE)
+        return ir_binary_constant(b, OP_ADD, ir_special(b, SPECIAL_DYNAMIC_SHARED_SIZE),
+                                  program->dynamic_shared_offset);
+    return special == SPECIAL_FLAT_THREAD ? flat_thread(program, b) : NULL;
+}
+
+void ir_specialise(const struct ir_program *program, struct ir_function *function) {
+    IR_FOR_EACH_BLOCK (block, function) {
+        IR_FOR_EACH_VALUE (value, block) {
+            struct ir_builder b = ir_builder_before(function, value);
+            struct ir_value *known = NULL;
+            if (value->op == OP_SPECIAL)
+                known = specialise_register(program, &b, value->mode);
+            else if (value->op == OP_SYMBOL && value->space == SPACE_SHARED)
+                known = ir_constant(&b, I32, program->shared_offsets[value->symbol->index]);
+            else if (value->op == OP_SYMBOL && value->space == SPACE_CONSTANT)
+                known = ir_constant(&b, I32, value->symbol->variable.bank_offset);
+            if (known != NULL)
+                ir_replace(value, known);
+        }
+    }
+    ir_resolve_function(function);
+}

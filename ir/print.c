@@ -1,0 +1,123 @@
+/* The text of `heddle ir --stage ssa`. */
+#include <inttypes.h>
+
+#include "ir/analysis/divergence.h"
+#include "ir/flow.h"
+#include "ir/math/math.h"
+
+enum { COMMENT_COLUMN = 56 };
+
+static const char *const spaces[] = {"generic", "global", "shared", "local", "const", "param"};
+static const char *const orders[] = {"weak", "relaxed", "acquire", "release", "acq_rel", "sc"};
+static const char *const comparisons[] = {"eq", "ne", "ult", "ule", "slt", "sle"};
+static const char *const roundings[] = {"nearest", "zero", "down", "up"};
+static const char *const barriers[] = {"sync", "arrive", "count", "all", "any"};
+static const char *const builtins[] = {"vprintf", "malloc", "free", "assert_fail"};
+static const char *const faults[] = {"trap", "stack_overflow", "call_target", "branch_index",
+                                     "misaligned"};
+static const char *const relations[] = {"false", "eq",  "gt",  "ge",  "lt",  "le",  "ne",  "num",
+                                        "nan",   "equ", "gtu", "geu", "ltu", "leu", "neu", "true"};
+static const char *const atomics[] = {"add",  "and", "or",  "xor",  "umin", "smin", "umax",
+                                      "smax", "inc", "dec", "fadd", "exch", "cas"};
+static const char *const specials[] = {
+    "tid.x",   "tid.y",   "tid.z",        "ntid.x",     "ntid.y",   "ntid.z", "ctaid.x",
+    "ctaid.y", "ctaid.z", "nctaid.x",     "nctaid.y",   "nctaid.z", "thread", "smid",
+    "nsmid",   "gridid",  "dynamic_smem", "total_smem", "envreg"};
+
+static const char *const *const mode_names[OP_COUNT] = {
+    [OP_SPECIAL] = specials, [OP_COMPARE] = comparisons, [OP_FCOMPARE] = relations,
+    [OP_FROUND] = roundings, [OP_ATOMIC] = atomics,      [OP_REDUCE] = atomics,
+    [OP_BARRIER] = barriers, [OP_BUILTIN] = builtins,    [OP_FAULT_IF] = faults,
+};
+
+static int print_operand(FILE *output, const struct ir_value *value) {
+    if (value->op != OP_CONSTANT)
+        return fprintf(output, "%%%u", value->id);
+    int64_t number =
+        value->type == I1 ? (int64_t)value->immediate : ir_signed(value->type, value->immediate);
+    return number > -65536 && number <= 65536 ? fprintf(output, "%" PRId64, number)
+                                              : fprintf(output, "%#" PRIx64, value->immediate);
+}
+
+static bool is_access(const struct ir_value *value) {
+    return value->op == OP_LOAD || value->op == OP_STORE || value->op == OP_ATOMIC;
+}
+
+static int print_operation(FILE *output, const struct ir_value *value) {
+    int width = 0;
+    if (value->op == OP_MATH) {
+        char text[64] = "";
+        FILE *name = fmemopen(text, sizeof text - 1, "w");
+        if (name != NULL) {
+            ir_print_math_mode(name, value);
+            fclose(name);
+        }
+        width += fprintf(output, "%s", text);
+    } else {
+        width += fprintf(output, "%s", ir_op_table[value->op].name);
+    }
+    if (mode_names[value->op] != NULL)
+        width += fprintf(output, ".%s", mode_names[value->op][value->mode]);
+    if (is_access(value) || value->space != SPACE_GENERIC)
+        width += fprintf(output, ".%s", spaces[value->space]);
+    if (value->order != ORDER_WEAK)
+        width += fprintf(output, ".%s", orders[value->order]);
+    if (is_access(value) && value->count > 1)
+        width += fprintf(output, ".v%u", value->count);
+    if (value->type != VOID)
+        width += fprintf(output, " i%d", value->type);
+    if (value->symbol != NULL)
+        width += fprintf(output, " %s", value->symbol->name);
+    if (value->op == OP_ARGUMENT || value->op == OP_RESULT)
+        width += fprintf(output, " #%" PRIu64, value->immediate);
+    return width;
+}
+
+static void print_value(FILE *output, const struct ir_divergence *divergence,
+                        const struct ir_value *value) {
+    const struct ir_block *block = value->block;
+    int width = fprintf(output, "    ");
+    if (value->type != VOID || value->op == OP_CALL)
+        width += fprintf(output, "%%%u = ", value->id);
+    width += print_operation(output, value);
+    for (uint32_t i = 0; i < value->operand_count; i++) {
+        width += fprintf(output, i == 0 ? " " : ", ");
+        if (value->op == OP_PHI)
+            width += fprintf(output, "b%u: ", block->predecessors.items[i]->index);
+        width += print_operand(output, value->operands[i]);
+        if (i == 0 && is_access(value) && value->immediate != 0)
+            width += fprintf(output, "%+" PRId64, (int64_t)value->immediate);
+    }
+    for (uint32_t i = 0; value == block->last && i < block->successor_count; i++)
+        width += fprintf(output, " b%u", block->successors[i]->index);
+    int padding = MAX_OF(COMMENT_COLUMN - width, 1);
+    if (value->type != VOID) {
+        fprintf(output, "%*s; ", padding, "");
+        shape_print(output, ir_shape_of(divergence, value), value->type);
+    } else if (value->op == OP_BRANCH) {
+        fprintf(output, "%*s; %s", padding, "",
+                divergence->blocks[block->index].is_divergent ? "divergent" : "uniform");
+    }
+    fputc('\n', output);
+}
+
+static void print_block(FILE *output, const struct ir_divergence *divergence,
+                        const struct ir_block *block) {
+    const struct block_flow *flow = &divergence->blocks[block->index];
+    fprintf(output, "b%u:%s", block->index, ir_is_loop_header(block) ? " loop" : "");
+    for (uint32_t i = 0; i < flow->parked.count; i++)
+        fprintf(output, "%s b%u", i == 0 ? " masked, with lanes parked at" : "",
+                flow->parked.items[i]);
+    fputc('\n', output);
+    IR_FOR_EACH_VALUE (value, block)
+        print_value(output, divergence, value);
+}
+
+void ir_print_program(FILE *output, const struct ir_program *program) {
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        fprintf(output, "%s %s, %s form\n", routine->index == 0 ? "kernel" : "\nfunction",
+                routine->function->symbol->name, program->width == 1 ? "thread" : "wide");
+        IR_FOR_EACH_BLOCK (block, routine->function)
+            print_block(output, routine->divergence, block);
+    }
+}

@@ -1,0 +1,46 @@
+/* The pipeline from a module's kernel to what the backend emits. */
+#include "ir/program.h"
+
+#include "ir/analysis/divergence.h"
+#include "ir/math/math.h"
+#include "ir/passes/passes.h"
+
+struct ir_program *ir_load_program(struct arena *arena, const struct ir_module *module,
+                                   const struct ir_symbol *kernel,
+                                   const struct ir_options *options) {
+    struct ir_program *program = ARENA_NEW(arena, struct ir_program);
+    *program = (struct ir_program){.arena = arena, .module = module, .options = *options};
+    ir_collect_functions(program, kernel);
+    ir_lay_out_shared(program);
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        ir_specialise(program, routine->function);
+        ir_build_ssa(routine->function);
+        ir_clean_up(routine->function);
+        ir_verify(routine->function, true);
+    }
+    ir_inline_calls(program);
+    ir_return_from_exits(program);
+    ir_lay_out_frames(program);
+    return program;
+}
+
+void ir_schedule_program(struct ir_program *program, bool expands_math) {
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        struct ir_function *function = routine->function;
+        ir_simplify(function);
+        if (expands_math) {
+            ir_expand_math(function);
+            ir_simplify(function);
+        }
+        ir_flatten_short_branches(function);
+        ir_unify_returns(function);
+        ir_close_loops(function);
+        ir_order_blocks(function);
+    }
+    ir_choose_form(program);
+    ir_lower_windows(program);
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        ir_verify(routine->function, true);
+        routine->divergence = ir_find_divergence(routine->function, program->width);
+    }
+}
