@@ -2,8 +2,9 @@
 #include "ir/math/internal.h"
 
 /* lg2(1 + f) / f, for 1 + f between the roots of 1/2 and 2. */
-static const float logarithm[] = {0x1.715474p+0F, -0x1.71550cp-1F, 0x1.ec77bap-2F, -0x1.70ea8ap-2F,
-                                  0x1.25f93ap-2F, -0x1.fd1526p-3F, 0x1.df3348p-3F, -0x1.2c0fa8p-3F};
+static const float logarithm[] = {0x1.715476p+0F,  -0x1.715472p-1F, 0x1.ec7366p-2F,
+                                  -0x1.715b7ep-2F, 0x1.26dd46p-2F,  -0x1.e9809ap-3F,
+                                  0x1.b94e34p-3F,  -0x1.a78076p-3F, 0x1.01b9d4p-3F};
 /* sin(r) / r and cos(r) in powers of r^2, for |r| up to pi / 2. */
 static const float sine[] = {1, -0x1.55554cp-3F, 0x1.110edap-7F, -0x1.9f70f0p-13F, 0x1.5dc904p-19F};
 static const float cosine[] = {1, -0x1.ffffd2p-2F, 0x1.554facp-5F, -0x1.6b3866p-10F,

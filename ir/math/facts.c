@@ -163,6 +163,8 @@ void math_skip_needless_flushes(struct ir_builder *b, struct ir_value *value) {
     struct ir_value **operands = value->operands;
     if (is_math(value, MATH_EX2) || is_math(value, MATH_COS))
         operands[0] = unflushed_argument(b, operands[0]);
+    if (is_math(value, MATH_LG2) && (value->immediate & MATH_FTZ))
+        operands[0] = unflushed(operands[0]);
     if (value->op == OP_FROUND && (value->mode == ROUND_NEAREST || value->mode == ROUND_ZERO))
         operands[0] = unflushed(operands[0]);
     if (value->op == OP_FADD || value->op == OP_FSUB || value->op == OP_FMA ||
