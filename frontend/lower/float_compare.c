@@ -11,6 +11,8 @@ static unsigned relations_of(const struct lowering *l) {
                                        FLOAT_LESS,    FLOAT_LESS | FLOAT_EQUAL,
                                        FLOAT_GREATER, FLOAT_GREATER | FLOAT_EQUAL};
     int plain = ptx_choice(l, MOD_EQ, MOD_GE), or_unordered = ptx_choice(l, MOD_EQU, MOD_GEU);
+    if (ptx_choice(l, MOD_LO, MOD_HS) >= 0) /* other names for lt, le, gt and ge */
+        plain = MOD_LT - MOD_EQ + ptx_choice(l, MOD_LO, MOD_HS);
     if (plain >= 0)
         return ordered[plain];
     if (or_unordered >= 0)
@@ -123,7 +125,8 @@ static const struct ptx_form forms[] = {
     SET(RELATIONS, "{ftz} u32|s32|f16x2 f16x2"),
     SET(RELATIONS, "u32|s32|bf16x2 bf16x2"),
     SET("eq|ne", "f16|bf16 b16|b32|b64"),
-    SET(ORDERINGS, "f16|bf16 u16|u32|u64|s16|s32|s64"),
+    SET(ORDERINGS, "f16|bf16 s16|s32|s64"),
+    SET(ORDERINGS "|lo|ls|hi|hs", "f16|bf16 u16|u32|u64"),
     PURE("slct {ftz} " WORDS "|f32|f64 f32", "d a a a1", lower_slct),
     PURE("testp finite|infinite|number|notanumber|normal|subnormal f32|f64", "d:pred a", lower_testp),
 };
