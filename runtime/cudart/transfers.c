@@ -1,0 +1,172 @@
+/* Copies and sets. forms.c gives each NAME_in its four entry points. */
+#include "runtime/cudart/front.h"
+#include "runtime/cudart/registry.h"
+
+static enum side source_side(enum cudaMemcpyKind kind) {
+    return kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice ? SIDE_DEVICE
+                                                                              : SIDE_ANY;
+}
+
+static enum side destination_side(enum cudaMemcpyKind kind) {
+    return kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice ? SIDE_DEVICE
+                                                                              : SIDE_ANY;
+}
+
+static cudaError_t check_kind(enum cudaMemcpyKind kind) {
+    return kind <= cudaMemcpyDefault ? cudaSuccess : cudaErrorInvalidMemcpyDirection;
+}
+
+cudaError_t cudaMemcpy_in(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
+                          cudaStream_t stream, enum completion completion) {
+    TRY(enter_context());
+    TRY(check_kind(kind));
+    return finish(
+        heddle_copy(to, destination_side(kind), from, source_side(kind), size, stream, completion));
+}
+
+static bool is_empty(struct cudaExtent extent) {
+    return extent.width == 0 || extent.height == 0 || extent.depth == 0;
+}
+
+/* The part of pitched memory that starts at `position`. */
+static cudaError_t locate(struct cudaPitchedPtr memory, struct cudaPos position,
+                          struct cudaExtent extent, enum side side, struct region *region) {
+    *region = (struct region){.address = memory.ptr, .side = side, .pitch = memory.pitch};
+    if (is_empty(extent))
+        return cudaSuccess;
+    bool has_slices = extent.depth > 1 || position.z > 0;
+    bool has_rows = has_slices || extent.height > 1 || position.y > 0;
+    if (has_rows && extent.width > memory.pitch)
+        return cudaErrorInvalidPitchValue;
+    if (has_rows && position.x > memory.pitch - extent.width)
+        return cudaErrorInvalidValue;
+    if (has_slices && (extent.height > memory.ysize || position.y > memory.ysize - extent.height ||
+                       __builtin_mul_overflow(memory.pitch, memory.ysize, &region->slice_pitch)))
+        return cudaErrorInvalidValue;
+
+    size_t slices, rows, offset;
+    if (__builtin_mul_overflow(position.z, region->slice_pitch, &slices) ||
+        __builtin_mul_overflow(position.y, memory.pitch, &rows) ||
+        __builtin_add_overflow(slices, rows, &offset) ||
+        __builtin_add_overflow(offset, position.x, &offset) || offset > PTRDIFF_MAX ||
+        memory.ptr == NULL)
+        return cudaErrorInvalidValue;
+    /* The core checks from the first byte on, which must not be in a neighbouring allocation. */
+    struct memory_info info;
+    if (offset > 0 && heddle_memory_find(memory.ptr, &info) == STATUS_OK &&
+        offset >= info.size - (size_t)((char *)memory.ptr - (char *)info.base))
+        return cudaErrorInvalidValue;
+    region->address = (char *)memory.ptr + offset;
+    return cudaSuccess;
+}
+
+static struct extent core_extent(struct cudaExtent extent) {
+    return (struct extent){extent.width, extent.height, extent.depth};
+}
+
+cudaError_t cudaMemcpy3D_in(const struct cudaMemcpy3DParms *copy, cudaStream_t stream,
+                            enum completion completion) {
+    TRY(enter_context());
+    REQUIRE(copy != NULL);
+    TRY(check_kind(copy->kind));
+    if (copy->srcArray != NULL || copy->dstArray != NULL)
+        return finish(heddle_unsupported("a copy to or from a CUDA array"));
+    struct region to, from;
+    TRY(locate(copy->dstPtr, copy->dstPos, copy->extent, destination_side(copy->kind), &to));
+    TRY(locate(copy->srcPtr, copy->srcPos, copy->extent, source_side(copy->kind), &from));
+    struct extent extent = core_extent(copy->extent);
+    return finish(heddle_copy_region(&to, &from, &extent, stream, completion));
+}
+
+cudaError_t cudaMemcpy2D_in(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                            size_t width, size_t height, enum cudaMemcpyKind kind,
+                            cudaStream_t stream, enum completion completion) {
+    struct cudaMemcpy3DParms copy = {.dstPtr = {.ptr = to, .pitch = to_pitch},
+                                     .srcPtr = {.ptr = (void *)from, .pitch = from_pitch},
+                                     .extent = {width, height, 1},
+                                     .kind = kind};
+    return cudaMemcpy3D_in(&copy, stream, completion);
+}
+
+cudaError_t cudaMemcpy3DPeer_in(const struct cudaMemcpy3DPeerParms *copy, cudaStream_t stream,
+                                enum completion completion) {
+    REQUIRE(copy != NULL);
+    TRY(check_device(copy->srcDevice));
+    TRY(check_device(copy->dstDevice));
+    struct cudaMemcpy3DParms plain = {
+        copy->srcArray, copy->srcPos, copy->srcPtr, copy->dstArray,
+        copy->dstPos,   copy->dstPtr, copy->extent, cudaMemcpyDeviceToDevice};
+    return cudaMemcpy3D_in(&plain, stream, completion);
+}
+
+/* The manual orders this copy after all earlier work of both devices, and before all later work. */
+cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device,
+                           size_t size) {
+    const int devices[] = {to_device, from_device};
+    TRY(heddle_initialize());
+    for (size_t i = 0; i < COUNT_OF(devices); i++) {
+        struct context *context;
+        TRY(heddle_primary_activate(devices[i], &context));
+        TRY(heddle_context_synchronize(context));
+    }
+    TRY(cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice));
+    return cudaStreamSynchronize(STREAM_LEGACY);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                                size_t size, cudaStream_t stream) {
+    TRY(check_device(to_device));
+    TRY(check_device(from_device));
+    return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream);
+}
+
+static int locate_in_variable(const void *symbol, size_t size, size_t offset, void **address) {
+    size_t total;
+    int error = find_variable(symbol, address, &total);
+    if (error != cudaSuccess)
+        return error;
+    if (offset > total || size > total - offset)
+        return cudaErrorInvalidValue;
+    *address = (char *)*address + offset;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyToSymbol_in(const void *symbol, const void *from, size_t size, size_t offset,
+                                  enum cudaMemcpyKind kind, cudaStream_t stream,
+                                  enum completion completion) {
+    void *to;
+    TRY(locate_in_variable(symbol, size, offset, &to));
+    if (kind != cudaMemcpyDefault && destination_side(kind) != SIDE_DEVICE)
+        return finish(cudaErrorInvalidMemcpyDirection);
+    return cudaMemcpy_in(to, from, size, kind, stream, completion);
+}
+
+cudaError_t cudaMemcpyFromSymbol_in(void *to, const void *symbol, size_t size, size_t offset,
+                                    enum cudaMemcpyKind kind, cudaStream_t stream,
+                                    enum completion completion) {
+    void *from;
+    TRY(locate_in_variable(symbol, size, offset, &from));
+    if (kind != cudaMemcpyDefault && source_side(kind) != SIDE_DEVICE)
+        return finish(cudaErrorInvalidMemcpyDirection);
+    return cudaMemcpy_in(to, from, size, kind, stream, completion);
+}
+
+cudaError_t cudaMemset3D_in(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
+                            cudaStream_t stream, enum completion completion) {
+    struct region region;
+    TRY(enter_context());
+    REQUIRE(locate(to, (struct cudaPos){0}, extent, SIDE_DEVICE, &region) == cudaSuccess);
+    struct extent size = core_extent(extent);
+    return finish(heddle_fill(&region, &size, (uint8_t)value, 1, stream, completion));
+}
+
+cudaError_t cudaMemset2D_in(void *to, size_t pitch, int value, size_t width, size_t height,
+                            cudaStream_t stream, enum completion completion) {
+    return cudaMemset3D_in((struct cudaPitchedPtr){.ptr = to, .pitch = pitch}, value,
+                           (struct cudaExtent){width, height, 1}, stream, completion);
+}
+
+cudaError_t cudaMemset_in(void *to, int value, size_t size, cudaStream_t stream,
+                          enum completion completion) {
+    return cudaMemset2D_in(to, size, value, size, 1, stream, completion);
+}
