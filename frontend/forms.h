@@ -20,12 +20,14 @@
  *     a    a register or a constant         A  also a wider register, as for st and cvt
  *     i    an integer constant              x  like a, or the address of a symbol
  *     m    an address in brackets           l  a label
+ *     t    a list of branch targets         c  all the operands of a call
  * The type is the instruction's first unless it is given: a1 has the second, a:u32 is a u32, and
  * a:wide is twice as wide as the first. A source predicate may be negated with `!`.
  *     |p   may be followed by |predicate    _  may be the sink, `_`
  *     *    a vector, if .v2, .v4 or .v8     ?  may be left out, with all that follow
- *     {}   may be pieces in braces          .  may have a video selector, such as .b0
- *     -    may be negated */
+ *     {}   may be pieces in braces          -  may be negated
+ *     <16  a constant is below 16           %32  a constant is a multiple of 32
+ *     .4   may have a video selector for 4 lanes, such as .b3210; also .2 and .1 */
 #ifndef HEDDLE_FRONTEND_FORMS_H
 #define HEDDLE_FRONTEND_FORMS_H
 

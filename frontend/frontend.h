@@ -13,11 +13,14 @@ enum {
     PTX_MAX_TEXT_SIZE = 1 << 30,     /* bytes in one unit */
     PTX_MAX_NESTING = 256,           /* of braces, and of a constant expression */
     PTX_MAX_REGISTERS = 1 << 24,     /* in one declaration such as %r<100> */
-    PTX_MAX_OPERANDS = 1 << 12,      /* in one list, such as the arguments of a call */
-    PTX_MAX_LOCAL_SIZE = 1 << 19,    /* bytes in one local variable or function parameter */
+    PTX_MAX_RANGE = 256,             /* in such a range of variables or labels */
+    PTX_MAX_DIMENSIONS = 16,         /* of an array */
+    PTX_MAX_LOCAL_SIZE = 1 << 19,    /* bytes in a local variable, or a function's parameters */
     PTX_MAX_SHARED_SIZE = 1 << 24,   /* bytes in one shared variable */
-    PTX_MAX_PARAMETER_SIZE = 32764,  /* bytes in all parameters of a kernel */
     PTX_MAX_CONSTANT_SIZE = 1 << 24, /* bytes in all constant variables of a module */
+    PTX_MAX_GLOBAL_GIB = 1024,       /* in one global variable */
+    PTX_MAX_INITIAL_SIZE = 1 << 28,  /* bytes that the initialisers of one unit span */
+    PTX_MAX_PARAMETER_SIZE = 32764,  /* bytes in all parameters of a kernel */
     PTX_MAX_ALIGNMENT = 1 << 20,
 };
 
@@ -29,11 +32,11 @@ struct ptx_source {
 
 /* Parses the units and links them into one module, which keeps copies of what it needs. Returns
  * NULL and fills in the diagnostic on failure. An unsupported instruction or an undefined extern
- * symbol is no failure here: lowering a function that holds one is. */
+ * symbol in a function is no failure here: lowering that function is. */
 struct ir_module *ptx_load(const struct ptx_source *sources, size_t count,
                            struct diagnostic *diagnostic);
 
-/* False, with a diagnostic, if any function or initialiser uses a symbol that no unit defines. */
+/* False, with a diagnostic, if any function uses a symbol that no unit defines. */
 bool ptx_check_defined(const struct ir_module *module, struct diagnostic *diagnostic);
 
 /* NULL if there is none. A symbol that other units can see wins over one private to a unit, and

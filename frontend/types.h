@@ -78,6 +78,7 @@ enum ptx_type_class {
     X(GLOBAL, "global") X(SHARED, "shared") X(LOCAL, "local") X(CONST, "const") X(PARAM, "param")  \
     X(RELAXED, "relaxed") X(ACQUIRE, "acquire") X(RELEASE, "release") X(ACQ_REL, "acq_rel")        \
         X(SC, "sc")                                                                                \
+    X(ENTRY, "param::entry") X(CTA, "cta") X(CACHE_HINT, "L2::cache_hint")                         \
     X(VOLATILE, "volatile") X(CV, "cv") X(CG, "cg") X(NC, "nc") X(TO, "to")                        \
     X(UP, "up") X(DOWN, "down") X(BFLY, "bfly") X(IDX, "idx")                                      \
     X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(BALLOT, "ballot") X(SYNC, "sync")

@@ -1,0 +1,39 @@
+/* Instructions that are valid PTX and have no lowering. A module that holds one loads, and only the
+ * kernels that reach it fail. */
+#include "frontend/forms.h"
+
+static const struct ptx_form forms[] = {
+    UNSUPPORTED("wmma ...", NULL),
+    UNSUPPORTED("mma ...", NULL),
+    UNSUPPORTED("ldmatrix ...", NULL),
+    UNSUPPORTED("stmatrix ...", NULL),
+    UNSUPPORTED("movmatrix ...", NULL),
+    UNSUPPORTED("cp ...", NULL),
+    UNSUPPORTED("mbarrier ...", NULL),
+    UNSUPPORTED("tex ...", NULL),
+    UNSUPPORTED("tld4 ...", NULL),
+    UNSUPPORTED("txq ...", NULL),
+    UNSUPPORTED("istypep ...", NULL),
+    UNSUPPORTED("suld ...", NULL),
+    UNSUPPORTED("sust ...", NULL),
+    UNSUPPORTED("sured ...", NULL),
+    UNSUPPORTED("suq ...", NULL),
+    UNSUPPORTED("wgmma ...", NULL),
+    UNSUPPORTED("tcgen05 ...", NULL),
+    UNSUPPORTED("barrier cluster ...", NULL),
+    UNSUPPORTED("mapa ...", NULL),
+    UNSUPPORTED("getctarank ...", NULL),
+    UNSUPPORTED("clusterlaunchcontrol ...", NULL),
+    UNSUPPORTED("multimem ...", NULL),
+    UNSUPPORTED("tensormap ...", NULL),
+    UNSUPPORTED("setmaxnreg ...", NULL),
+    UNSUPPORTED("st async|bulk ...", NULL),
+    UNSUPPORTED("red async ...", NULL),
+    UNSUPPORTED("prefetch tensormap ...", NULL),
+    UNSUPPORTED(
+        "fence proxy|mbarrier_init|sync_restrict::shared::cta|sync_restrict::shared::cluster ...",
+        NULL),
+    UNSUPPORTED("membar proxy ...", NULL),
+    UNSUPPORTED("redux sync min|max {abs} {NaN} f32", NULL),
+};
+PTX_FAMILY(unsupported, "Other instructions", forms);

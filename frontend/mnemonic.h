@@ -1,0 +1,39 @@
+/* Matches an opcode and its suffixes, such as ld.global.v4.f32, with rows of the table. */
+#ifndef HEDDLE_FRONTEND_MNEMONIC_H
+#define HEDDLE_FRONTEND_MNEMONIC_H
+
+#include "frontend/forms.h"
+#include "frontend/source.h"
+#include "frontend/types.h"
+
+enum { PTX_MAX_RULES = 8, PTX_MAX_TYPES = 4 };
+
+/* One operand of a row, decoded. forms.h explains the letters and the marks. */
+struct ptx_rule {
+    char letter; /* in lower case */
+    enum ptx_type type : 8;
+    uint8_t lanes; /* of the vector; 1 for a scalar */
+    uint8_t video_lanes;
+    uint16_t bound, multiple; /* for a constant, or 0 */
+    bool may_be_wider, may_pair, may_sink, may_be_vector, may_be_pieces, may_negate;
+};
+
+struct ptx_mnemonic {
+    const char *text;
+    const struct ptx_form *form;
+    const struct ptx_mnemonic *next; /* another row that fits, with other operands */
+    enum ptx_type types[PTX_MAX_TYPES];
+    bool has[MOD_COUNT];
+    uint32_t required_count, rule_count;
+    struct ptx_rule rules[PTX_MAX_RULES];
+};
+
+/* The rows that fit `text`, which must outlive them. Fails at `place` if there is none. With
+ * `always_flushes`, as on sm_1x, a form that may have .ftz has it. */
+const struct ptx_mnemonic *ptx_match_mnemonic(struct arena *arena, const char *text,
+                                              bool always_flushes, struct ptx_place place);
+
+/* The state space that the modifiers name, or SPACE_GENERIC. */
+enum ir_space ptx_named_space(const struct ptx_mnemonic *mnemonic);
+
+#endif

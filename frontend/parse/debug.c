@@ -1,0 +1,109 @@
+/* Debugging directives. Source lines are kept; DWARF data is only read past. */
+#include "frontend/parse/parser.h"
+
+struct source_file {
+    uint64_t number;
+    uint32_t index; /* in the program's files */
+};
+
+/* Compilers write .file after the .loc that uses it, so a file gets its entry at first mention. */
+static uint32_t parse_file_number(struct parser *p) {
+    uint64_t number = parser_take_integer(p, "a file number", UINT32_MAX);
+    struct source_file *file = table_find(&p->files, &number, sizeof number);
+    if (file == NULL) {
+        file = ARENA_NEW(p->scratch, struct source_file);
+        *file = (struct source_file){number, p->program->files.count};
+        ARRAY_PUSH(p->arena, p->program->files, "<unknown file>");
+        *table_slot(p->scratch, &p->files, &file->number, sizeof number) = file;
+    }
+    return file->index;
+}
+
+static bool is_octal(const char *digits) {
+    return strspn(digits, "01234567") >= 3;
+}
+
+/* Undoes the escapes that LLVM writes: \\, \" and three octal digits. */
+static char *unescape(const struct token *string, char *out) {
+    const char *end = string->text + string->length - 1;
+    for (const char *at = string->text + 1; at < end; at++) {
+        if (*at == '\\' && is_octal(at + 1)) {
+            *out++ = (char)(((at[1] - '0') * 64) + ((at[2] - '0') * 8) + (at[3] - '0'));
+            at += 3;
+            continue;
+        }
+        at += *at == '\\' && (at[1] == '\\' || at[1] == '"');
+        *out++ = *at;
+    }
+    return out;
+}
+
+void ptx_parse_file(struct parser *p) {
+    uint32_t index = parse_file_number(p);
+    struct token first = parser_take(p, TOKEN_STRING, "a file name");
+    struct token second = p->lexer.token; /* LLVM may write the folder and the name apart */
+    char *path = ARENA_ARRAY(p->arena, char, (size_t)first.length + second.length);
+    char *end = unescape(&first, path);
+    if (parser_accept(p, TOKEN_STRING)) {
+        *end++ = '/';
+        *unescape(&second, second.text[1] == '/' ? path : end) = '\0';
+    }
+    p->program->files.items[index] = path;
+    for (int i = 0; i < 2 && parser_accept(p, ','); i++)
+        parser_take_integer(p, "a time or a size", UINT64_MAX);
+}
+
+static struct ir_location parse_place(struct parser *p) {
+    struct ir_location location = {.file = parse_file_number(p)};
+    location.line = (uint32_t)parser_take_integer(p, "a line number", UINT32_MAX);
+    parser_take_integer(p, "a column number", UINT32_MAX);
+    return location;
+}
+
+/* A label or a section's name, or a constant; or a sum or difference of them. */
+static void skip_dwarf_value(struct parser *p) {
+    do {
+        parser_accept(p, '-');
+        if (!parser_accept(p, TOKEN_NAME) && !parser_accept(p, TOKEN_DIRECTIVE))
+            parser_take_integer(p, "a number or a label", UINT64_MAX);
+    } while (parser_accept(p, '+') || parser_accept(p, '-'));
+}
+
+void ptx_parse_source_line(struct parser *p) {
+    struct ir_location location = parse_place(p);
+    if (location.line != 0) /* line 0 is code that the compiler moved or made up */
+        p->source_line = location;
+    while (parser_accept(p, ',')) {
+        if (parser_accept_word(p, "function_name"))
+            skip_dwarf_value(p);
+        else if (parser_accept_word(p, "inlined_at"))
+            parse_place(p);
+        else
+            parser_expected(p, "'function_name' or 'inlined_at'");
+    }
+}
+
+bool ptx_skip_dwarf_line(struct parser *p) {
+    if (strncmp(p->lexer.token.text, "@@DWARF", strlen("@@DWARF")) != 0)
+        return false;
+    lexer_skip_line(&p->lexer);
+    return true;
+}
+
+void ptx_parse_section(struct parser *p) {
+    if (!parser_accept(p, TOKEN_NAME))
+        parser_take(p, TOKEN_DIRECTIVE, "a section's name");
+    parser_expect(p, '{');
+    while (!parser_accept(p, '}')) {
+        if (parser_accept(p, TOKEN_NAME)) {
+            parser_expect(p, ':');
+            continue;
+        }
+        if (!parser_accept_word(p, ".b8") && !parser_accept_word(p, ".b16") &&
+            !parser_accept_word(p, ".b32") && !parser_accept_word(p, ".b64"))
+            parser_expected(p, "data, a label or '}'");
+        do
+            skip_dwarf_value(p);
+        while (parser_accept(p, ','));
+    }
+}

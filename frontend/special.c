@@ -1,0 +1,122 @@
+#include "frontend/special.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LANE_BITS = 5, LAST_LANE = 31, MAX_WARPS_PER_PROCESSOR = 64 };
+enum clock_part { CLOCK_WHOLE, CLOCK_LOW, CLOCK_HIGH };
+
+struct ir_value *ptx_lane(struct ir_builder *b) {
+    return ir_binary_constant(b, OP_AND, ir_special(b, SPECIAL_FLAT_THREAD), LAST_LANE);
+}
+
+static struct ir_value *read_plain(struct ir_builder *b, int special, uint32_t component) {
+    if (component == 3)
+        return ir_constant(b, I32, 0);
+    return ir_special(b, (enum ir_special)((uint32_t)special + component));
+}
+
+static struct ir_value *read_constant(struct ir_builder *b, int value, uint32_t index) {
+    (void)index;
+    return ir_constant(b, I32, (uint64_t)value);
+}
+
+/* The part of the flat thread index that `op` and a constant leave. */
+static struct ir_value *read_position(struct ir_builder *b, int op, uint32_t index) {
+    (void)index;
+    return ir_binary_constant(b, (enum ir_op)op, ir_special(b, SPECIAL_FLAT_THREAD),
+                              op == OP_AND ? LAST_LANE : LANE_BITS);
+}
+
+/* `pattern` shifted up to the lane's bit. */
+static struct ir_value *read_lanes(struct ir_builder *b, int pattern, uint32_t index) {
+    (void)index;
+    return ir_binary(b, OP_SHL, ir_constant(b, I32, (uint64_t)pattern), ptx_lane(b));
+}
+
+static struct ir_value *read_other_lanes(struct ir_builder *b, int pattern, uint32_t index) {
+    return ir_not(b, read_lanes(b, pattern, index));
+}
+
+static struct ir_value *read_clock(struct ir_builder *b, int part, uint32_t index) {
+    (void)index;
+    struct ir_value *time = IR_EMIT(b, .op = OP_CLOCK, .type = I64);
+    if (part == CLOCK_WHOLE)
+        return time;
+    return part == CLOCK_LOW ? ir_low(b, time) : ir_high(b, time);
+}
+
+static struct ir_value *read_numbered(struct ir_builder *b, int special, uint32_t number) {
+    return IR_EMIT(b, .op = OP_SPECIAL, .type = I32, .mode = (uint8_t)special, .immediate = number);
+}
+
+/* clang-format off */
+#define VECTOR(spelling, ...) {spelling, TYPE_U32, 0, true, true, __VA_ARGS__}
+#define SCALAR(spelling, type, ...) {spelling, TYPE_##type, 0, false, false, __VA_ARGS__}
+#define NUMBERED(spelling, type, count, ...) {spelling, TYPE_##type, count, false, false, __VA_ARGS__}
+
+const struct ptx_special ptx_specials[] = {
+    VECTOR("%tid",    read_plain, SPECIAL_THREAD_X),
+    VECTOR("%ntid",   read_plain, SPECIAL_BLOCK_SIZE_X),
+    VECTOR("%ctaid",  read_plain, SPECIAL_BLOCK_X),
+    VECTOR("%nctaid", read_plain, SPECIAL_GRID_SIZE_X),
+    {"%gridid", TYPE_U64, 0, false, true, read_plain, SPECIAL_GRID_ID},
+    SCALAR("%laneid",             U32, read_position,    OP_AND),
+    SCALAR("%warpid",             U32, read_position,    OP_LSHR),
+    SCALAR("%nwarpid",            U32, read_constant,    MAX_WARPS_PER_PROCESSOR),
+    SCALAR("%smid",               U32, read_plain,       SPECIAL_PROCESSOR),
+    SCALAR("%nsmid",              U32, read_plain,       SPECIAL_PROCESSOR_COUNT),
+    SCALAR("%lanemask_eq",        U32, read_lanes,       1),
+    SCALAR("%lanemask_ge",        U32, read_lanes,       -1),
+    SCALAR("%lanemask_gt",        U32, read_lanes,       -2),
+    SCALAR("%lanemask_lt",        U32, read_other_lanes, -1),
+    SCALAR("%lanemask_le",        U32, read_other_lanes, -2),
+    SCALAR("%clock",              U32, read_clock,       CLOCK_LOW),
+    SCALAR("%clock_hi",           U32, read_clock,       CLOCK_HIGH),
+    SCALAR("%clock64",            U64, read_clock,       CLOCK_WHOLE),
+    SCALAR("%globaltimer",        U64, read_clock,       CLOCK_WHOLE),
+    SCALAR("%globaltimer_lo",     U32, read_clock,       CLOCK_LOW),
+    SCALAR("%globaltimer_hi",     U32, read_clock,       CLOCK_HIGH),
+    SCALAR("%dynamic_smem_size",  U32, read_plain,       SPECIAL_DYNAMIC_SHARED_SIZE),
+    SCALAR("%total_smem_size",    U32, read_plain,       SPECIAL_TOTAL_SHARED_SIZE),
+    SCALAR("%aggr_smem_size",     U32, read_plain,       SPECIAL_TOTAL_SHARED_SIZE),
+    SCALAR("%current_graph_exec", U64, read_constant,    0), /* only a device-side graph has one */
+    NUMBERED("%envreg#", B32, 32, read_numbered, SPECIAL_ENVIRONMENT),
+    NUMBERED("%pm#",     U32, 8,  read_constant, 0), /* the manual leaves their values undefined */
+    NUMBERED("%pm#_64",  U64, 8,  read_constant, 0),
+
+    VECTOR("%clusterid",      NULL, 0),
+    VECTOR("%nclusterid",     NULL, 0),
+    VECTOR("%cluster_ctaid",  NULL, 0),
+    VECTOR("%cluster_nctaid", NULL, 0),
+    SCALAR("%cluster_ctarank",            U32,  NULL, 0),
+    SCALAR("%cluster_nctarank",           U32,  NULL, 0),
+    SCALAR("%is_explicit_cluster",        PRED, NULL, 0),
+    SCALAR("%reserved_smem_offset_begin", B32,  NULL, 0),
+    SCALAR("%reserved_smem_offset_end",   B32,  NULL, 0),
+    SCALAR("%reserved_smem_offset_cap",   B32,  NULL, 0),
+    NUMBERED("%reserved_smem_offset_#", B32, 2, NULL, 0),
+    {0},
+};
+/* clang-format on */
+
+static bool is_named(const struct ptx_special *special, const char *name, size_t length,
+                     uint32_t *number) {
+    size_t stem = strcspn(special->name, "#");
+    if (length < stem || memcmp(special->name, name, stem) != 0)
+        return false;
+    for (*number = 0; *number < special->count; ++*number) {
+        char rest[16];
+        int rest_length = snprintf(rest, sizeof rest, "%u%s", *number, special->name + stem + 1);
+        if (stem + (size_t)rest_length == length && memcmp(name + stem, rest, length - stem) == 0)
+            return true;
+    }
+    return special->count == 0 && length == stem;
+}
+
+const struct ptx_special *ptx_find_special(const char *name, size_t length, uint32_t *number) {
+    for (const struct ptx_special *special = ptx_specials; special->name != NULL; special++)
+        if (is_named(special, name, length, number))
+            return special;
+    return NULL;
+}
