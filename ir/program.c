@@ -33,6 +33,7 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
             ir_simplify(function);
         }
         ir_flatten_short_branches(function);
+        ir_split_at_barriers(function);
         ir_unify_returns(function);
         ir_close_loops(function);
         ir_order_blocks(function);

@@ -24,6 +24,16 @@ bool shape_is_flat(const struct shape *shape, uint32_t pieces) {
     return true;
 }
 
+bool shape_has_stride(const struct shape *shape, enum ir_type type, int64_t *stride) {
+    uint32_t length = shape_piece_length(shape->pieces);
+    *stride = shape_distance(shape, type, 0, 1);
+    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++)
+        if ((uint64_t)shape_distance(shape, type, lane - lane % length, lane) !=
+            (uint64_t)*stride * (lane % length))
+            return false;
+    return true;
+}
+
 void shape_set_uniform(struct shape *shape, uint32_t alignment, uint64_t offset) {
     *shape = (struct shape){.kind = SHAPE_LINEAR, .pieces = 1, .alignment = (uint8_t)alignment};
     for (uint32_t lane = 0; offset != 0 && lane < GANG_WIDTH; lane++)
@@ -73,12 +83,8 @@ void shape_print(FILE *output, const struct shape *shape, enum ir_type type) {
         fputs(shape->kind == SHAPE_LINEAR ? "uniform" : "varying", output);
         return;
     }
-    uint32_t length = shape_piece_length(shape->pieces);
-    int64_t stride = shape_distance(shape, type, 0, 1);
-    bool is_regular = true;
-    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++)
-        is_regular &= lane % length == 0 || shape_distance(shape, type, lane - 1, lane) == stride;
-    if (is_regular)
+    int64_t stride;
+    if (shape_has_stride(shape, type, &stride))
         fprintf(output, "stride %" PRId64, stride);
     else
         fputs("fixed offsets", output);

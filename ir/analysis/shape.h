@@ -42,6 +42,9 @@ struct shape_span {
 struct shape_span shape_span_of(const struct shape *shape, enum ir_type type, uint32_t first,
                                 uint32_t length);
 
+/* Whether, within each piece, every lane is the same step from the one before. */
+bool shape_has_stride(const struct shape *shape, enum ir_type type, int64_t *stride);
+
 /* Whether the value is constant within each of `pieces` pieces. */
 bool shape_is_flat(const struct shape *shape, uint32_t pieces);
 

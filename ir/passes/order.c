@@ -4,6 +4,19 @@
  * Needs closed loops; leaves dominators and loops. */
 #include "ir/passes/passes.h"
 
+/* So that a gang can stop at the end of one block, and resume at the start of the next. */
+void ir_split_at_barriers(struct ir_function *function) {
+    for (uint32_t index = 0, count = function->blocks.count; index < count; index++) {
+        struct ir_block *block = function->blocks.items[index];
+        for (struct ir_value *value = block->last; value != NULL; value = value->previous) {
+            if (value->op == OP_BARRIER) {
+                struct ir_builder b = {function, block, NULL, value->location};
+                ir_jump(&b, ir_split_block(function, value->next));
+            }
+        }
+    }
+}
+
 static bool *find_barriers_ahead(const struct ir_function *function) {
     bool *ahead = ARENA_ARRAY(function->arena, bool, function->blocks.count);
     ARRAY(const struct ir_block *) work = {0};

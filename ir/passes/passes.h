@@ -14,6 +14,7 @@ bool ir_promote_slots(struct ir_function *function);
 void ir_flatten_short_branches(struct ir_function *function);
 void ir_specialise(const struct ir_program *program, struct ir_function *function);
 void ir_close_loops(struct ir_function *function);
+void ir_split_at_barriers(struct ir_function *function);
 void ir_order_blocks(struct ir_function *function);
 
 void ir_collect_functions(struct ir_program *program, const struct ir_symbol *kernel);

@@ -78,8 +78,8 @@ void ir_return_from_exits(struct ir_program *program) {
 static void bypass(struct ir_function *function, struct ir_block *empty, struct ir_block *target) {
     for (uint32_t i = empty->predecessors.count; i-- > 0;) {
         struct ir_block *from = empty->predecessors.items[i];
-        if (from->successor_count == 2 &&
-            (from->successors[0] == target || from->successors[1] == target))
+        if (from->successor_count == 1 || from->successors[0] == target ||
+            from->successors[1] == target)
             continue;
         from->successors[from->successors[0] != empty] = target;
         ARRAY_PUSH(function->arena, target->predecessors, from);

@@ -1,0 +1,270 @@
+/* The whole way from a kernel to machine code:
+ *     ir_load_program, ir_schedule_program, emit_program, LLVM's passes, LLVM's backend,
+ * load_object */
+#include "backend/compiler.h"
+
+#include <fenv.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/emit/emit.h"
+#include "backend/loader.h"
+
+/* The IR is already vectorised, so a few scalar passes give what default<O2> would, sooner. */
+static const char passes[] =
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,"
+    "correlated-propagation,simplifycfg,loop-mssa(licm),early-cse<memssa>,"
+    "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
+
+/* Beyond its frame, a function may use this much: the return address, and realignment. */
+enum { FRAME_SLACK = 512 };
+
+struct job {
+    const struct ir_module *module;
+    const struct ir_symbol *kernel;
+    const struct specialisation *specialisation;
+    void *request;
+
+    struct failure failure;
+    struct arena arena;
+    const struct target *target;
+    struct ir_program *program;
+    struct emitted_program emitted;
+    LLVMContextRef context;
+    LLVMModuleRef code;
+    LLVMBuilderRef builders[2];
+    LLVMTargetMachineRef machine;
+    size_t frame_size;
+    bool llvm_has_failed;
+};
+
+static _Noreturn void give_up(struct job *job) {
+    longjmp(job->failure.resume, 1);
+}
+
+/* Without a handler, LLVM would end the process on an error. */
+static void handle_llvm_message(LLVMDiagnosticInfoRef info, void *context) {
+    static const char frame_warning[] = "stack frame size (";
+    struct job *job = context;
+    char *message = LLVMGetDiagInfoDescription(info);
+    const char *size = strstr(message, frame_warning);
+    if (size != NULL) {
+        size_t bytes = strtoull(size + strlen(frame_warning), NULL, 10);
+        job->frame_size = MAX_OF(job->frame_size, bytes);
+    } else if (LLVMGetDiagInfoSeverity(info) == LLVMDSError) {
+        diagnose(job->failure.diagnostic, DIAGNOSTIC_INTERNAL, "LLVM: %s", message);
+        job->llvm_has_failed = true;
+    }
+    LLVMDisposeMessage(message);
+}
+
+static void check_message(struct job *job, bool has_failed, char *message) {
+    if (has_failed)
+        diagnose(job->failure.diagnostic, DIAGNOSTIC_INTERNAL, "in %s: LLVM: %s", job->kernel->name,
+                 message);
+    LLVMDisposeMessage(message);
+    if (has_failed || job->llvm_has_failed)
+        give_up(job);
+}
+
+static void load_program(struct job *job) {
+    const struct specialisation *wanted = job->specialisation;
+    struct ir_options options = {
+        .stack_size = wanted->stack_size,
+        .is_small_grid = (wanted->flags & SPECIALISE_SMALL_GRID) != 0,
+        .wants_thread_form = (wanted->flags & SPECIALISE_THREAD_FORM) != 0,
+    };
+    memcpy(options.block_size, wanted->block_size, sizeof options.block_size);
+    job->program = ir_load_program(&job->arena, job->module, job->kernel, &options);
+}
+
+static void emit_llvm(struct job *job) {
+    job->target = current_target(job->failure.diagnostic);
+    if (job->target == NULL)
+        give_up(job);
+    job->machine = create_target_machine(job->target);
+    if (job->machine == NULL)
+        fail(&job->failure, DIAGNOSTIC_UNSUPPORTED, "heddle can't compile for %s",
+             job->target->triple);
+    job->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(job->context, handle_llvm_message, job);
+    job->code = LLVMModuleCreateWithNameInContext("heddle", job->context);
+    LLVMSetTarget(job->code, job->target->triple);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
+    LLVMSetModuleDataLayout(job->code, layout);
+    LLVMDisposeTargetData(layout);
+    for (size_t i = 0; i < COUNT_OF(job->builders); i++)
+        job->builders[i] = LLVMCreateBuilderInContext(job->context);
+    job->emitted = emit_program(job->program, job->target, job->code, job->builders);
+}
+
+static void optimise(struct job *job) {
+    char *message = NULL;
+    bool is_broken = LLVMVerifyModule(job->code, LLVMReturnStatusAction, &message);
+    check_message(job, is_broken, message);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(job->code, passes, job->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (!llvm_succeeded(error, job->failure.diagnostic))
+        give_up(job);
+}
+
+static LLVMMemoryBufferRef generate_code(struct job *job, LLVMCodeGenFileType type) {
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer = NULL;
+    bool has_failed =
+        LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->code, type, &message, &buffer);
+    if (buffer != NULL && (has_failed || job->llvm_has_failed))
+        LLVMDisposeMemoryBuffer(buffer);
+    check_message(job, has_failed, message);
+    return buffer;
+}
+
+static bool try_work(struct job *job, void (*work)(struct job *)) {
+    if (setjmp(job->failure.resume) != 0)
+        return false;
+    load_program(job);
+    work(job);
+    return true;
+}
+
+static bool run_job(struct job job, void (*work)(struct job *), struct diagnostic *diagnostic) {
+    job.failure.diagnostic = diagnostic;
+    job.arena.failure = &job.failure;
+    fenv_t host_environment; /* constants must be folded with subnormals, and to nearest */
+    fegetenv(&host_environment);
+    fesetenv(FE_DFL_ENV);
+    bool succeeded = try_work(&job, work);
+    fesetenv(&host_environment);
+    for (size_t i = 0; i < COUNT_OF(job.builders) && job.builders[i] != NULL; i++)
+        LLVMDisposeBuilder(job.builders[i]);
+    if (job.context != NULL)
+        LLVMContextDispose(job.context);
+    if (job.machine != NULL)
+        LLVMDisposeTargetMachine(job.machine);
+    arena_free(&job.arena);
+    return succeeded;
+}
+
+static void find_facts(struct job *job) {
+    *(struct kernel_facts *)job->request =
+        (struct kernel_facts){job->program->static_shared_size, job->program->kernel_frame_size};
+}
+
+bool describe_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
+                     struct kernel_facts *facts, struct diagnostic *diagnostic) {
+    const struct specialisation general = {0};
+    return run_job(
+        (struct job){
+            .module = module, .kernel = kernel, .specialisation = &general, .request = facts},
+        find_facts, diagnostic);
+}
+
+static void write_report(const struct job *job, char *report, size_t size) {
+    const struct ir_program *program = job->program;
+    struct ir_location place = program->thread_form_location;
+    if (program->thread_form_reason != NULL)
+        snprintf(report, size, "thread form, width 1, since %s (%.120s:%u)",
+                 program->thread_form_reason, job->module->files[place.file], place.line);
+    else if (program->width == 1)
+        snprintf(report, size, "thread form, width 1, as asked");
+    else
+        snprintf(report, size, "wide form, width %u, %u gathers or scatters%s", program->width,
+                 job->emitted.gather_count,
+                 job->emitted.runs_blocks ? "" : ", a stack for each warp");
+}
+
+static void compile_and_load(struct job *job) {
+    struct compiled_kernel *compiled = job->request;
+    const struct ir_program *program = job->program;
+    ir_schedule_program(job->program, true);
+    emit_llvm(job);
+    if (!job->target->is_runnable)
+        fail(&job->failure, DIAGNOSTIC_UNSUPPORTED,
+             "HEDDLE_CPU names a CPU that this one can't stand in for");
+    optimise(job);
+    uintptr_t entry;
+    struct loaded_code *code = load_object(generate_code(job, LLVMObjectFile), job->emitted.entry,
+                                           &entry, job->failure.diagnostic);
+    if (code == NULL)
+        give_up(job);
+    *compiled = (struct compiled_kernel){
+        .run_blocks = job->emitted.runs_blocks ? (run_blocks_function *)entry : NULL,
+        .run_gang = job->emitted.runs_blocks ? NULL : (run_gang_function *)entry,
+        .width = program->width,
+        .shared_size = program->dynamic_shared_offset,
+        .local_size = program->local_size,
+        .local_gangs = job->emitted.local_gangs,
+        .frame_size = job->frame_size + FRAME_SLACK,
+        .has_calls = program->routines.count > 1,
+        .waits_on_memory = program->waits_on_memory,
+        .code = code,
+    };
+    write_report(job, compiled->report, sizeof compiled->report);
+}
+
+bool compile_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
+                    const struct specialisation *specialisation, struct compiled_kernel *compiled,
+                    struct diagnostic *diagnostic) {
+    return run_job((struct job){.module = module,
+                                .kernel = kernel,
+                                .specialisation = specialisation,
+                                .request = compiled},
+                   compile_and_load, diagnostic);
+}
+
+void release_compiled_kernel(struct compiled_kernel *compiled) {
+    unload_object(compiled->code);
+    *compiled = (struct compiled_kernel){0};
+}
+
+struct print_request {
+    enum compile_stage stage;
+    FILE *output;
+};
+
+static void print_stage(struct job *job) {
+    const struct print_request *request = job->request;
+    ir_schedule_program(job->program, request->stage != STAGE_SSA);
+    if (request->stage == STAGE_SSA) {
+        ir_print_program(request->output, job->program);
+        return;
+    }
+    emit_llvm(job);
+    if (request->stage != STAGE_LLVM)
+        optimise(job);
+    if (request->stage == STAGE_ASSEMBLY) {
+        LLVMMemoryBufferRef text = generate_code(job, LLVMAssemblyFile);
+        fwrite(LLVMGetBufferStart(text), 1, LLVMGetBufferSize(text), request->output);
+        LLVMDisposeMemoryBuffer(text);
+    } else {
+        char *text = LLVMPrintModuleToString(job->code);
+        fputs(text, request->output);
+        LLVMDisposeMessage(text);
+    }
+}
+
+bool print_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
+                  const struct specialisation *specialisation, enum compile_stage stage,
+                  FILE *output, struct diagnostic *diagnostic) {
+    struct print_request request = {stage, output};
+    return run_job((struct job){.module = module,
+                                .kernel = kernel,
+                                .specialisation = specialisation,
+                                .request = &request},
+                   print_stage, diagnostic);
+}
+
+bool describe_target(struct target_description *description, struct diagnostic *diagnostic) {
+    const struct target *target = current_target(diagnostic);
+    if (target == NULL)
+        return false;
+    *description = (struct target_description){.llvm_version = LLVM_VERSION_STRING,
+                                               .vector_bits = target->vector_bits};
+    snprintf(description->cpu, sizeof description->cpu, "%s", target->cpu);
+    snprintf(description->features, sizeof description->features, "%s", target->summary);
+    return true;
+}

@@ -1,0 +1,194 @@
+#include "backend/emit/address.h"
+
+/* Of accesses written out lane by lane, in one kernel. */
+enum { MOST_UNROLLED_IN_LOOPS = 16, MOST_UNROLLED_ELSEWHERE = 8 };
+
+LLVMValueRef pointer_from(struct emitter *e, const struct ir_value *access, LLVMValueRef address) {
+    address = resize(e, address, 64, true); /* an offset may be negative before its displacement */
+    LLVMValueRef pointer =
+        ir_has_window(access->space)
+            ? element_pointer(e, integer_type(e, 8), window_pointer(e, access->space), address)
+            : LLVMBuildIntToPtr(e->b, address, e->pointer, "");
+    return byte_offset(e, pointer, (int64_t)access->immediate);
+}
+
+/* Between regions, only the operands of this block's own values are sure to be at hand. */
+static bool is_visible(const struct emitter *e, const struct ir_value *value, enum ir_op op) {
+    return value->op == op && (e->regions == NULL || value->block == e->block) &&
+           shape_of(e, value)->kind == SHAPE_VARYING;
+}
+
+/* Looks through `base + extend(index) * scale`, so that no vector of 64-bit addresses is made. */
+struct lane_addresses prepare_addresses(struct emitter *e, const struct ir_value *access) {
+    const struct ir_value *index = access->operands[0];
+    LLVMValueRef base = LLVMConstNull(integer_type(e, index->type));
+    struct lane_addresses addresses = {.scale = 1, .is_signed = true};
+    if (index->type == I64 && is_visible(e, index, OP_ADD)) {
+        bool base_is_last = is_uniform(e, index->operands[1]);
+        if (is_uniform(e, index->operands[base_is_last])) {
+            base = scalar_of(e, index->operands[base_is_last]);
+            index = index->operands[!base_is_last];
+        }
+    }
+    if (index->type == I64 && (is_visible(e, index, OP_MUL) || is_visible(e, index, OP_SHL)) &&
+        index->operands[1]->op == OP_CONSTANT) {
+        uint64_t constant = index->operands[1]->immediate;
+        addresses.scale = index->op == OP_MUL ? constant : ir_low_bits(MIN_OF(constant, 64)) + 1;
+        index = index->operands[0];
+    }
+    if ((is_visible(e, index, OP_SEXT) || is_visible(e, index, OP_ZEXT)) &&
+        index->operands[0]->type >= I8) {
+        addresses.is_signed = index->op == OP_SEXT;
+        index = index->operands[0];
+    }
+    addresses.base = LLVMBuildPtrToInt(e->b, pointer_from(e, access, base), e->i64, "");
+    addresses.index = prepare_lanes(e, index);
+    return addresses;
+}
+
+LLVMValueRef lane_pointer(struct emitter *e, const struct lane_addresses *addresses,
+                          LLVMValueRef lane) {
+    LLVMValueRef index = resize(e, read_lane(e, addresses->index, lane), 64, addresses->is_signed);
+    LLVMValueRef offset = binary_constant(e, LLVMMul, index, addresses->scale);
+    return LLVMBuildIntToPtr(e->b, binary(e, LLVMAdd, addresses->base, offset), e->pointer, "");
+}
+
+static LLVMValueRef qualify(const struct ir_value *access, LLVMValueRef instruction) {
+    LLVMSetAlignment(instruction, 1);
+    LLVMSetVolatile(instruction, access->order != ORDER_WEAK);
+    return instruction;
+}
+
+LLVMValueRef load_from(struct emitter *e, const struct ir_value *access, LLVMTypeRef type,
+                       LLVMValueRef pointer) {
+    return qualify(access, LLVMBuildLoad2(e->b, type, pointer, ""));
+}
+
+void store_to(struct emitter *e, const struct ir_value *access, LLVMValueRef value,
+              LLVMValueRef pointer) {
+    qualify(access, LLVMBuildStore(e->b, value, pointer));
+}
+
+void begin_access(struct emitter *e, const struct ir_value *access) {
+    if (e->program->width == 1 && access->order != ORDER_WEAK && access->op != OP_ATOMIC)
+        call_service(e, SERVICE(step), NULL, VALUES(e->gang));
+    if (access->order >= ORDER_RELEASE)
+        LLVMBuildFence(e->b, LLVMAtomicOrderingRelease, false, "");
+}
+
+void end_access(struct emitter *e, const struct ir_value *access) {
+    if (access->order >= ORDER_ACQUIRE && access->order != ORDER_RELEASE)
+        LLVMBuildFence(e->b, LLVMAtomicOrderingAcquire, false, "");
+}
+
+static struct run find_run(const struct shape *shape, const struct ir_value *access, uint32_t first,
+                           uint32_t length) {
+    enum ir_type address_type = access->operands[0]->type;
+    uint64_t size = ir_access_type(access) / 8;
+    struct shape_span span = shape_span_of(shape, address_type, first, length);
+    struct run run = {.first = first, .length = length, .lowest = span.least};
+    uint64_t spread = ((uint64_t)span.greatest - (uint64_t)span.least) / size;
+    if (spread >= (uint64_t)MAX_OF(2 * access->count, 4) * length)
+        return run;
+    run.is_contiguous = access->count == 1;
+    for (uint32_t i = 0; i < length; i++) {
+        uint64_t offset =
+            (uint64_t)(shape_distance(shape, address_type, first, first + i) - span.least);
+        if (offset % size != 0)
+            return (struct run){.first = first, .length = length};
+        run.positions[i] = (uint32_t)(offset / size);
+        run.is_contiguous &= run.positions[i] == i;
+    }
+    run.extent = (uint32_t)spread + access->count;
+    return run;
+}
+
+static struct layout cut_into_runs(const struct shape *shape, const struct ir_value *access,
+                                   uint32_t count) {
+    struct layout layout = {.run_count = count, .is_contiguous = true, .is_compact = true};
+    uint32_t length = shape_piece_length(count);
+    for (uint32_t i = 0; i < count; i++) {
+        layout.runs[i] = find_run(shape, access, i * length, length);
+        layout.is_contiguous &= layout.runs[i].is_contiguous;
+        layout.is_compact &= layout.runs[i].extent > 0;
+    }
+    return layout;
+}
+
+struct layout find_layout(const struct emitter *e, const struct ir_value *access) {
+    const struct shape *shape = shape_of(e, access->operands[0]);
+    for (uint32_t count = shape->pieces; count <= MOST_PIECES; count *= 2) {
+        struct layout layout = cut_into_runs(shape, access, count);
+        if (layout.is_contiguous || shape_is_flat(shape, count))
+            return layout;
+    }
+    /* LLVM shuffles best within about one register of results. */
+    uint32_t registers = GANG_WIDTH * ir_access_type(access) / e->target->vector_bits;
+    uint32_t count = MIN_OF(MAX_OF(registers, shape->pieces), MOST_PIECES);
+    struct layout layout = cut_into_runs(shape, access, count);
+    while (!layout.is_compact && (count *= 2) <= MOST_PIECES)
+        layout = cut_into_runs(shape, access, count);
+    return layout;
+}
+
+LLVMValueRef run_pointer(struct emitter *e, const struct ir_value *access, const struct run *run,
+                         bool is_guarded) {
+    const struct ir_value *address = access->operands[0];
+    const struct shape *shape = shape_of(e, address);
+    uint32_t length = shape_piece_length(shape->pieces), first = run->first - run->first % length;
+    LLVMValueRef base = as_integer(e, lane_of(e, address, first));
+    if (is_guarded && shape->pieces > 1) {
+        LLVMValueRef running = binary_constant(e, LLVMAnd, e->mask, ir_low_bits(length) << first);
+        base = choose(e, compare_constant(e, LLVMIntNE, running, 0), base,
+                      constant_like(base, 0 - access->immediate));
+    }
+    return byte_offset(e, pointer_from(e, access, base),
+                       shape_distance(shape, address->type, first, run->first));
+}
+
+bool stays_in_margin(const struct emitter *e, const struct ir_value *access) {
+    const struct shape *shape = shape_of(e, access->operands[0]);
+    uint32_t length = shape_piece_length(shape->pieces);
+    for (uint32_t first = 0; access->space == SPACE_SHARED && first < GANG_WIDTH; first += length) {
+        struct shape_span span = shape_span_of(shape, I32, first, length);
+        if (span.greatest - span.least > SHARED_MARGIN - IR_MAX_ACCESS_COUNT * 8)
+            return false;
+    }
+    return access->space == SPACE_SHARED;
+}
+
+bool may_unroll(struct emitter *e, const struct ir_value *access) {
+    e->result->gather_count++;
+    uint32_t *used = &e->unrolled_accesses[access->block->loop != NULL];
+    uint32_t limit = access->block->loop != NULL ? MOST_UNROLLED_IN_LOOPS : MOST_UNROLLED_ELSEWHERE;
+    if (*used + access->count > limit)
+        return false;
+    *used += access->count;
+    return true;
+}
+
+void emit_access(struct emitter *e, const struct ir_value *access, struct access_methods methods,
+                 void *state) {
+    LLVMBasicBlockRef done = new_block(e, "accessed"), by_lane = new_block(e, "by_lane");
+    LLVMValueRef is_linear = does_not_wrap(e, access->operands[0]), is_full = all_lanes_run(e);
+    bool needs_lane_loop = !LLVMIsConstant(is_linear);
+    if (needs_lane_loop) {
+        LLVMBasicBlockRef linear = new_block(e, "linear");
+        branch(e, is_linear, LIKELY, linear, by_lane);
+        enter_block(e, linear);
+    }
+    bool is_always_full = LLVMIsConstant(is_full) && !LLVMIsNull(is_full);
+    if (methods.all_lanes != NULL && !LLVMIsConstant(is_full)) {
+        LLVMBasicBlockRef partial = enter_if(e, is_full, LIKELY);
+        methods.all_lanes(e, access, state);
+        jump_and_enter(e, done, partial);
+    }
+    void (*method)(struct emitter *, const struct ir_value *, void *) =
+        is_always_full && methods.all_lanes != NULL ? methods.all_lanes : methods.masked;
+    if (method != NULL)
+        method(e, access, state);
+    jump_and_enter(e, method != NULL ? done : by_lane, by_lane);
+    if (method == NULL || needs_lane_loop)
+        methods.lane_by_lane(e, access, state);
+    jump_and_enter(e, done, done);
+}

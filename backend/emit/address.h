@@ -1,0 +1,73 @@
+/* The addresses of a gang's memory access. */
+#ifndef HEDDLE_BACKEND_EMIT_ADDRESS_H
+#define HEDDLE_BACKEND_EMIT_ADDRESS_H
+
+#include "backend/emit/emitter.h"
+#include "ir/builder.h"
+
+/* Where a scalar of the access's address type points, with the displacement. */
+LLVMValueRef pointer_from(struct emitter *e, const struct ir_value *access, LLVMValueRef address);
+
+/* Lane l points to base + index[l] * scale. */
+struct lane_addresses {
+    LLVMValueRef base; /* an i64 */
+    struct lane_reader index;
+    uint64_t scale;
+    bool is_signed;
+};
+
+struct lane_addresses prepare_addresses(struct emitter *e, const struct ir_value *access);
+LLVMValueRef lane_pointer(struct emitter *e, const struct lane_addresses *addresses,
+                          LLVMValueRef lane);
+
+/* These assume no alignment, and are volatile if the access is ordered. */
+LLVMValueRef load_from(struct emitter *e, const struct ir_value *access, LLVMTypeRef type,
+                       LLVMValueRef pointer);
+void store_to(struct emitter *e, const struct ir_value *access, LLVMValueRef value,
+              LLVMValueRef pointer);
+
+/* What an ordered access needs before it and after it. */
+void begin_access(struct emitter *e, const struct ir_value *access);
+void end_access(struct emitter *e, const struct ir_value *access);
+
+/* How a run of lanes with linear addresses lies in memory, in elements from the lowest address. */
+struct run {
+    uint32_t first, length;
+    int64_t lowest;                 /* in bytes, from the first lane's address */
+    uint32_t extent;                /* 0 if the lanes are too far apart to share one access */
+    uint32_t positions[GANG_WIDTH]; /* of each lane's first element */
+    bool is_contiguous;             /* one element for each lane, in order */
+};
+
+struct layout {
+    struct run runs[MOST_PIECES];
+    uint32_t run_count;
+    bool is_contiguous, is_compact; /* of all runs; compact means that each has an extent */
+};
+
+struct layout find_layout(const struct emitter *e, const struct ir_value *access);
+
+/* The pointer for the run's first lane. With `is_guarded`, a run of idle lanes gets a harmless one.
+ */
+LLVMValueRef run_pointer(struct emitter *e, const struct ir_value *access, const struct run *run,
+                         bool is_guarded);
+
+/* Whether idle lanes may touch their linear addresses too. One worker owns a block's shared memory,
+ * and it has a margin at each end. */
+bool stays_in_margin(const struct emitter *e, const struct ir_value *access);
+
+/* Whether one more access may be written out lane by lane, which is fast but slow to compile. */
+bool may_unroll(struct emitter *e, const struct ir_value *access);
+
+/* The ways in which a gang may do an access, fastest first. */
+struct access_methods {
+    void (*all_lanes)(struct emitter *e, const struct ir_value *access, void *state);
+    void (*masked)(struct emitter *e, const struct ir_value *access, void *state);
+    void (*lane_by_lane)(struct emitter *e, const struct ir_value *access, void *state);
+};
+
+/* Emits the tests that choose among the methods. Either of the first two may be NULL. */
+void emit_access(struct emitter *e, const struct ir_value *access, struct access_methods methods,
+                 void *state);
+
+#endif

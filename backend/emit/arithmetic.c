@@ -1,0 +1,213 @@
+/* Pure operations, on scalars or vectors alike. None may give poison, whatever an idle lane holds.
+ */
+#include "backend/emit/emitter.h"
+
+static const LLVMOpcode plain_opcodes[OP_COUNT] = {
+    [OP_ADD] = LLVMAdd,   [OP_SUB] = LLVMSub,   [OP_MUL] = LLVMMul,   [OP_AND] = LLVMAnd,
+    [OP_OR] = LLVMOr,     [OP_XOR] = LLVMXor,   [OP_SHL] = LLVMShl,   [OP_LSHR] = LLVMLShr,
+    [OP_ASHR] = LLVMAShr, [OP_UDIV] = LLVMUDiv, [OP_SDIV] = LLVMSDiv, [OP_UREM] = LLVMURem,
+    [OP_SREM] = LLVMSRem, [OP_FADD] = LLVMFAdd, [OP_FSUB] = LLVMFSub, [OP_FMUL] = LLVMFMul,
+    [OP_FDIV] = LLVMFDiv,
+};
+
+static const char *const intrinsic_names[OP_COUNT] = {
+    [OP_UMIN] = "llvm.umin", [OP_SMIN] = "llvm.smin",      [OP_UMAX] = "llvm.umax",
+    [OP_SMAX] = "llvm.smax", [OP_POPCOUNT] = "llvm.ctpop", [OP_BIT_REVERSE] = "llvm.bitreverse",
+    [OP_FMA] = "llvm.fma",   [OP_FSQRT] = "llvm.sqrt",     [OP_FABS] = "llvm.fabs",
+};
+
+static const LLVMIntPredicate comparisons[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntULT,
+                                               LLVMIntULE, LLVMIntSLT, LLVMIntSLE};
+static const char *const roundings[] = {"llvm.roundeven", "llvm.trunc", "llvm.floor", "llvm.ceil"};
+
+static LLVMValueRef shift(struct emitter *e, const struct ir_value *value, LLVMValueRef x,
+                          LLVMValueRef count) {
+    LLVMOpcode op = plain_opcodes[value->op];
+    if (value->operands[1]->possible_bits < value->type)
+        return binary(e, op, x, count);
+    if (value->op == OP_ASHR)
+        return binary(e, op, x,
+                      intrinsic(e, "llvm.umin", VALUES(count, constant_like(x, value->type - 1))));
+    return choose(e, compare_constant(e, LLVMIntULT, count, value->type), binary(e, op, x, count),
+                  constant_like(x, 0));
+}
+
+/* Vector units can't divide integers, but a double holds any quotient of 32-bit ones exactly. */
+static LLVMValueRef divide_as_doubles(struct emitter *e, const struct ir_value *value,
+                                      bool is_signed, LLVMValueRef x, LLVMValueRef y) {
+    LLVMTypeRef real = type_like(x, float_type(e, 64));
+    LLVMOpcode widen = is_signed ? LLVMSIToFP : LLVMUIToFP;
+    LLVMValueRef ratio = binary(e, LLVMFDiv, LLVMBuildCast(e->b, widen, x, real, ""),
+                                LLVMBuildCast(e->b, widen, y, real, ""));
+    LLVMValueRef quotient =
+        LLVMBuildCast(e->b, is_signed ? LLVMFPToSI : LLVMFPToUI, ratio, LLVMTypeOf(x), "");
+    if (value->op == OP_UDIV || value->op == OP_SDIV)
+        return quotient;
+    return binary(e, LLVMSub, x, binary(e, LLVMMul, quotient, y));
+}
+
+static LLVMValueRef divide(struct emitter *e, const struct ir_value *value, LLVMValueRef x,
+                           LLVMValueRef y) {
+    const struct ir_value *divisor = value->operands[1];
+    if (divisor->op == OP_CONSTANT && !ir_is_constant(divisor, 0) &&
+        !ir_is_constant(divisor, UINT64_MAX))
+        return binary(e, plain_opcodes[value->op], x, y);
+    bool is_signed = value->op == OP_SDIV || value->op == OP_SREM;
+    y = LLVMBuildFreeze(e->b, y, "");
+    LLVMValueRef is_zero = compare_constant(e, LLVMIntEQ, y, 0);
+    LLVMValueRef negates = compare_constant(e, LLVMIntEQ, y, is_signed ? UINT64_MAX : 0);
+    y = choose(e, binary(e, LLVMOr, is_zero, negates), constant_like(y, 1), y);
+    LLVMValueRef result = is_vector(x) && value->type <= I32
+                              ? divide_as_doubles(e, value, is_signed, x, y)
+                              : binary(e, plain_opcodes[value->op], x, y);
+    if (is_signed)
+        result = choose(e, negates, LLVMBuildNeg(e->b, result, ""), result);
+    return choose(e, is_zero, constant_like(x, UINT64_MAX), result);
+}
+
+static LLVMValueRef multiply_high(struct emitter *e, const struct ir_value *value, LLVMValueRef x,
+                                  LLVMValueRef y) {
+    bool is_signed = value->op == OP_SMULHI;
+    LLVMValueRef product = binary(e, LLVMMul, resize(e, x, 2 * value->type, is_signed),
+                                  resize(e, y, 2 * value->type, is_signed));
+    return resize(e, binary_constant(e, LLVMLShr, product, value->type), value->type, false);
+}
+
+static LLVMValueRef integer_operation(struct emitter *e, const struct ir_value *value,
+                                      LLVMValueRef *operands) {
+    LLVMValueRef x = operands[0], y = operands[1];
+    switch (value->op) {
+    case OP_UMULHI:
+    case OP_SMULHI:
+        return multiply_high(e, value, x, y);
+    case OP_UDIV:
+    case OP_SDIV:
+    case OP_UREM:
+    case OP_SREM:
+        return divide(e, value, x, y);
+    case OP_SHL:
+    case OP_LSHR:
+    case OP_ASHR:
+        return shift(e, value, x, y);
+    case OP_CLZ:
+        return intrinsic(e, "llvm.ctlz", VALUES(x, LLVMConstNull(integer_type(e, 1))));
+    case OP_COMPARE:
+        return LLVMBuildICmp(e->b, comparisons[value->mode], x, y, "");
+    case OP_ZEXT:
+    case OP_SEXT:
+    case OP_TRUNC:
+        return resize(e, x, value->type, value->op == OP_SEXT);
+    case OP_PACK:
+        y = binary_constant(e, LLVMShl, resize(e, y, value->type, false), value->type / 2);
+        return binary(e, LLVMOr, resize(e, x, value->type, false), y);
+    case OP_HIGH:
+        return resize(e, binary_constant(e, LLVMLShr, x, value->type), value->type, false);
+    case OP_S_TO_FLOAT:
+    case OP_U_TO_FLOAT:
+        return LLVMBuildCast(e->b, value->op == OP_S_TO_FLOAT ? LLVMSIToFP : LLVMUIToFP, x,
+                             type_like(x, float_type(e, value->type)), "");
+    default:
+        return NULL;
+    }
+}
+
+static LLVMValueRef float_operation(struct emitter *e, const struct ir_value *value,
+                                    LLVMValueRef *operands) {
+    LLVMValueRef x = operands[0];
+    switch (value->op) {
+    case OP_FNEG:
+        return LLVMBuildFNeg(e->b, x, "");
+    case OP_FROUND:
+        return intrinsic(e, roundings[value->mode], VALUES(x));
+    case OP_FCOMPARE: /* LLVM's predicates are the same sets of relations */
+        return LLVMBuildFCmp(e->b, (LLVMRealPredicate)value->mode, x, operands[1], "");
+    case OP_FCONVERT:
+    case OP_HALF_TO_F32:
+    case OP_F32_TO_HALF:
+        return LLVMBuildFPCast(e->b, x, type_like(x, float_type(e, value->type)), "");
+    case OP_FLOAT_TO_S:
+    case OP_FLOAT_TO_U:
+        x = LLVMBuildCast(e->b, value->op == OP_FLOAT_TO_S ? LLVMFPToSI : LLVMFPToUI, x,
+                          type_like(x, integer_type(e, value->type)), "");
+        return LLVMBuildFreeze(e->b, x, "");
+    default:
+        return NULL;
+    }
+}
+
+static LLVMValueRef operate(struct emitter *e, const struct ir_value *value,
+                            LLVMValueRef *operands) {
+    if (value->op == OP_SELECT)
+        return choose(e, operands[0], operands[1], operands[2]);
+    bool takes_floats =
+        value->op >= OP_FADD && value->op != OP_S_TO_FLOAT && value->op != OP_U_TO_FLOAT;
+    for (uint32_t i = 0; i < value->operand_count; i++)
+        operands[i] = takes_floats ? as_float(e, operands[i]) : as_integer(e, operands[i]);
+    LLVMValueRef result =
+        takes_floats ? float_operation(e, value, operands) : integer_operation(e, value, operands);
+    if (result != NULL)
+        return value->op == OP_F32_TO_HALF ? as_integer(e, result) : result;
+    if (intrinsic_names[value->op] != NULL)
+        return intrinsic(e, intrinsic_names[value->op], operands, value->operand_count);
+    return binary(e, plain_opcodes[value->op], operands[0], operands[1]);
+}
+
+/* LLVM would write these out once for each lane. */
+static bool needs_lane_loop(const struct ir_value *value) {
+    return value->type == I64 && value->op >= OP_UMULHI && value->op <= OP_SREM;
+}
+
+static LLVMValueRef operate_by_lane(struct emitter *e, const struct ir_value *value) {
+    struct lane_reader x = prepare_lanes(e, value->operands[0]);
+    struct lane_reader y = prepare_lanes(e, value->operands[1]);
+    struct lane_writer result = begin_result(e, value->type);
+    struct lane_loop loop = begin_lanes(e, e->mask);
+    LLVMValueRef operands[3] = {read_lane(e, x, loop.lane), NULL, NULL};
+    operands[1] = read_lane(e, y, loop.lane);
+    write_lane(e, result, loop.lane, operate(e, value, operands));
+    end_lanes(e, loop);
+    return end_result(e, result);
+}
+
+static LLVMValueRef operate_on_vectors(struct emitter *e, const struct ir_value *value) {
+    if (needs_lane_loop(value))
+        return operate_by_lane(e, value);
+    LLVMValueRef operands[3] = {0};
+    for (uint32_t i = 0; i < value->operand_count; i++) {
+        bool stays_scalar = value->op == OP_SELECT && i == 0 && is_uniform(e, value->operands[0]);
+        operands[i] =
+            stays_scalar ? scalar_of(e, value->operands[i]) : vector_of(e, value->operands[i]);
+    }
+    e->straight_length++;
+    return operate(e, value, operands);
+}
+
+static void find_origins(struct emitter *e, const struct ir_value *value, LLVMValueRef *origins) {
+    const struct shape *shape = shape_of(e, value);
+    const struct ir_value *source = value->operands[0];
+    if (shape->extension != value && shape_of(e, source)->extension == NULL)
+        source = value->operands[1];
+    const LLVMValueRef *parts = lanes_of(e, source)->parts;
+    for (uint32_t i = 0; i < part_count(e, value) - shape->pieces; i++)
+        origins[i] =
+            shape->extension != value
+                ? parts[shape_of(e, source)->pieces + i]
+                : binary_constant(e, LLVMXor, parts[i], value->op == OP_SEXT ? 1U << 31 : 0);
+}
+
+void emit_arithmetic(struct emitter *e, const struct ir_value *value) {
+    const struct shape *shape = shape_of(e, value);
+    struct lanes *lanes = define(e, value);
+    if (shape->kind == SHAPE_VARYING)
+        lanes->parts[0] = operate_on_vectors(e, value);
+    for (uint32_t piece = 0; shape->kind == SHAPE_LINEAR && piece < shape->pieces; piece++) {
+        LLVMValueRef operands[3] = {0};
+        for (uint32_t i = 0; i < value->operand_count; i++)
+            operands[i] = lane_of(e, value->operands[i], piece * shape_piece_length(shape->pieces));
+        lanes->parts[piece] = operate(e, value, operands);
+    }
+    if (shape->kind == SHAPE_LINEAR && shape->extension != NULL)
+        find_origins(e, value, lanes->parts + shape->pieces);
+    if (value->type == I1 && shape->kind == SHAPE_VARYING)
+        note_predicate_facts(e, value, lanes);
+}

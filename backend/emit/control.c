@@ -1,0 +1,226 @@
+/* Control flow under masks, as ir/analysis/divergence.h describes it. Lanes that take an edge join
+ * the mask that waits at its target; the gang then goes to the first block where any may wait. */
+#include <stdio.h>
+
+#include "backend/emit/emitter.h"
+
+/* LLVM takes more than linear time on a long basic block. */
+enum { LONGEST_STRAIGHT_RUN = 120 };
+
+static const struct block_flow *flow_of(const struct emitter *e, const struct ir_block *block) {
+    return &e->routine->divergence->blocks[block->index];
+}
+
+static const struct ir_block *block_at(const struct emitter *e, uint32_t index) {
+    return e->routine->function->blocks.items[index];
+}
+
+static LLVMValueRef waiting_slot(struct emitter *e, const struct ir_block *block) {
+    struct block_state *state = &e->blocks[block->index];
+    if (state->waiting == NULL)
+        state->waiting = new_slot(e, e->i32);
+    return state->waiting;
+}
+
+static LLVMValueRef *phi_slots(struct emitter *e, const struct ir_value *phi) {
+    return slots_for(e, phi, &e->values[phi->id].slots);
+}
+
+/* Writes the phis of `to`: in the lanes of `blend`, or with NULL in all. */
+static void write_phis(struct emitter *e, const struct ir_block *to, LLVMValueRef blend) {
+    uint32_t position = to->first->op == OP_PHI ? ir_predecessor_index(to, e->block) : 0;
+    IR_FOR_EACH_PHI (phi, to) {
+        LLVMValueRef parts[2 * MOST_PIECES], *slots = phi_slots(e, phi);
+        convert_parts(e, phi->operands[position], phi, parts);
+        if (blend != NULL)
+            parts[0] = choose(e, blend, parts[0], read_slot(e, slots[0]));
+        for (uint32_t i = 0; i < part_count(e, phi); i++)
+            write_slot(e, slots[i], parts[i]);
+    }
+}
+
+static void take_edge(struct emitter *e, const struct ir_block *to, LLVMValueRef lanes,
+                      bool may_be_empty) {
+    LLVMValueRef waiting = waiting_slot(e, to);
+    if (!ir_is_parked(flow_of(e, e->block), to)) {
+        write_slot(e, waiting, lanes);
+        write_phis(e, to, NULL);
+        return;
+    }
+    LLVMValueRef earlier = read_slot(e, waiting);
+    write_slot(e, waiting, binary(e, LLVMOr, earlier, lanes));
+    if (to->first->op != OP_PHI)
+        return;
+    LLVMBasicBlockRef done = may_be_empty
+                                 ? enter_if(e, compare_constant(e, LLVMIntNE, lanes, 0), EITHER)
+                                 : new_block(e, "joined");
+    LLVMBasicBlockRef shared = enter_if(e, compare_constant(e, LLVMIntEQ, earlier, 0), EITHER);
+    write_phis(e, to, NULL);
+    jump_and_enter(e, done, shared);
+    write_phis(e, to, bits_to_vector(e, lanes));
+    jump_and_enter(e, done, done);
+}
+
+/* Says that nobody waits at the block, so that nothing stale seems to flow there. */
+static void clear_waiting(struct emitter *e, const struct ir_block *block) {
+    write_slot(e, waiting_slot(e, block), word(e, 0));
+    IR_FOR_EACH_PHI (phi, block)
+        for (uint32_t i = 0; i < part_count(e, phi); i++)
+            write_slot(e, phi_slots(e, phi)[i], LLVMGetUndef(part_type(e, phi, i)));
+}
+
+/* The lanes of `from` have gone to `targets`; with one target, it is sure to have some. */
+static void go_on(struct emitter *e, const struct ir_block *from, struct ir_block *const *targets,
+                  uint32_t target_count) {
+    const struct block_flow *flow = flow_of(e, from);
+    const struct ir_block *next =
+        flow->parked.count > 0 ? block_at(e, flow->parked.items[0]) : NULL;
+    for (uint32_t i = 0; i < target_count; i++)
+        next = next == NULL || targets[i]->index < next->index ? targets[i] : next;
+    if (next == NULL) {
+        LLVMBuildUnreachable(e->b);
+        return;
+    }
+    const struct block_flow *next_flow = flow_of(e, next);
+    for (uint32_t i = 0, known = 0; i < next_flow->parked.count; i++) {
+        const struct ir_block *other = block_at(e, next_flow->parked.items[i]);
+        while (known < flow->parked.count && flow->parked.items[known] < other->index)
+            known++;
+        bool may_hold_lanes =
+            known < flow->parked.count && flow->parked.items[known] == other->index;
+        for (uint32_t j = 0; j < target_count; j++)
+            may_hold_lanes |= targets[j] == other;
+        if (!may_hold_lanes)
+            clear_waiting(e, other);
+    }
+    bool has_lanes = (target_count == 1 && targets[0] == next) || next_flow->parked.count == 0;
+    LLVMBuildBr(e->b, has_lanes ? e->blocks[next->index].body : e->blocks[next->index].check);
+}
+
+static void follow_edge(struct emitter *e, uint32_t side) {
+    take_edge(e, e->block->successors[side], e->mask, false);
+    go_on(e, e->block, &e->block->successors[side], 1);
+}
+
+static void emit_branch(struct emitter *e, const struct ir_value *condition) {
+    const struct ir_block *block = e->block;
+    if (!flow_of(e, block)->is_divergent) {
+        LLVMBasicBlockRef otherwise = enter_if(e, scalar_of(e, condition), EITHER);
+        follow_edge(e, 0);
+        enter_block(e, otherwise);
+        follow_edge(e, 1);
+        return;
+    }
+    LLVMValueRef taken = true_lanes(e, condition);
+    take_edge(e, block->successors[0], taken, true);
+    take_edge(e, block->successors[1], binary(e, LLVMXor, taken, e->mask), true);
+    go_on(e, block, block->successors, 2);
+}
+
+static void emit_terminator(struct emitter *e, const struct ir_value *last) {
+    if (last->op == OP_BRANCH)
+        emit_branch(e, last->operands[0]);
+    else if (last->op == OP_JUMP && e->regions != NULL && ends_in_barrier(e->block))
+        leave_region(e, e->block);
+    else if (last->op == OP_JUMP)
+        follow_edge(e, 0);
+    else if (last->op == OP_EXIT)
+        LLVMBuildUnreachable(e->b);
+    else if (e->gang_done != NULL)
+        LLVMBuildBr(e->b, e->gang_done);
+    else
+        LLVMBuildRetVoid(e->b);
+}
+
+/* A branch that is never taken, though LLVM can't know it. */
+static void cut_straight_run(struct emitter *e) {
+    LLVMValueRef launch = LLVMBuildLoad2(e->b, e->pointer, e->gang, "");
+    LLVMSetVolatile(launch, true);
+    LLVMBasicBlockRef rest = enter_if(e, LLVMBuildIsNull(e->b, launch, ""), UNLIKELY);
+    call_intrinsic(e, "llvm.trap", NULL, 0, NULL, 0);
+    LLVMBuildUnreachable(e->b);
+    enter_block(e, rest);
+}
+
+static void import_operands(struct emitter *e, const struct ir_value *value) {
+    for (uint32_t i = 0; value->op != OP_PHI && i < value->operand_count; i++)
+        import_value(e, value->operands[i]);
+    for (uint32_t i = 0; value == e->block->last && i < e->block->successor_count; i++)
+        IR_FOR_EACH_PHI (phi, e->block->successors[i])
+            import_value(e, phi->operands[ir_predecessor_index(phi->block, e->block)]);
+}
+
+static void read_phi(struct emitter *e, const struct ir_value *phi) {
+    struct lanes *lanes = define(e, phi);
+    for (uint32_t i = 0; i < part_count(e, phi); i++)
+        lanes->parts[i] = read_slot(e, phi_slots(e, phi)[i]);
+}
+
+static void emit_block(struct emitter *e, const struct ir_block *block) {
+    const struct block_state *state = &e->blocks[block->index];
+    bool is_masked = flow_of(e, block)->parked.count > 0;
+    e->block = block;
+    if (is_masked) {
+        enter_block(e, state->check);
+        LLVMBasicBlockRef skip = new_block(e, "skip");
+        branch(e, compare_constant(e, LLVMIntNE, read_slot(e, waiting_slot(e, block)), 0), EITHER,
+               state->body, skip);
+        enter_block(e, skip);
+        go_on(e, block, NULL, 0);
+    }
+    enter_block(e, state->body);
+    e->mask = is_masked ? read_slot(e, waiting_slot(e, block)) : e->entry_mask;
+    IR_FOR_EACH_VALUE (value, block) {
+        if (e->straight_length >= LONGEST_STRAIGHT_RUN)
+            cut_straight_run(e);
+        if (e->regions != NULL)
+            import_operands(e, value);
+        if (value->op == OP_PHI)
+            read_phi(e, value);
+        else
+            emit_value(e, value);
+        if (e->regions != NULL)
+            export_value(e, value);
+    }
+    emit_terminator(e, block->last);
+}
+
+bool *find_reached_blocks(const struct emitter *e, const struct ir_block *entry,
+                          bool stops_at_barriers) {
+    bool *reached = ARENA_ARRAY(e->arena, bool, e->routine->function->blocks.count);
+    ARRAY(const struct ir_block *) work = {0};
+    ARRAY_PUSH(e->arena, work, entry);
+    while (work.count > 0) {
+        const struct ir_block *block = ARRAY_POP(work);
+        if (reached[block->index])
+            continue;
+        reached[block->index] = true;
+        if (flow_of(e, block)->parked.count > 0)
+            ARRAY_PUSH(e->arena, work, block_at(e, flow_of(e, block)->parked.items[0]));
+        for (uint32_t i = 0; i < block->successor_count; i++)
+            if (!stops_at_barriers || !ends_in_barrier(block))
+                ARRAY_PUSH(e->arena, work, block->successors[i]);
+    }
+    return reached;
+}
+
+void emit_body(struct emitter *e, const struct ir_block *entry, LLVMValueRef mask) {
+    const struct ir_function *function = e->routine->function;
+    const bool *reached = find_reached_blocks(e, entry, e->regions != NULL);
+    IR_FOR_EACH_BLOCK (block, function) {
+        if (!reached[block->index])
+            continue;
+        char name[16];
+        snprintf(name, sizeof name, "b%u", block->index);
+        e->blocks[block->index].body = new_block(e, name);
+        if (flow_of(e, block)->parked.count > 0)
+            e->blocks[block->index].check = new_block(e, "any_lane");
+    }
+    write_slot(e, waiting_slot(e, entry), mask);
+    for (uint32_t i = 0; i < flow_of(e, entry)->parked.count; i++)
+        clear_waiting(e, block_at(e, flow_of(e, entry)->parked.items[i]));
+    LLVMBuildBr(e->b, e->blocks[entry->index].body);
+    IR_FOR_EACH_BLOCK (block, function)
+        if (reached[block->index])
+            emit_block(e, block);
+}

@@ -1,0 +1,22 @@
+/* From a scheduled program to LLVM IR, with explicit vectors across a gang's lanes. */
+#ifndef HEDDLE_BACKEND_EMIT_EMIT_H
+#define HEDDLE_BACKEND_EMIT_EMIT_H
+
+#include <llvm-c/Core.h>
+
+#include "backend/target.h"
+#include "ir/program.h"
+
+struct emitted_program {
+    const char *entry;
+    bool runs_blocks;     /* the entry is a run_blocks_function, and not a run_gang_function */
+    uint32_t local_gangs; /* that need local memory at once */
+    uint32_t region_count;
+    uint32_t gather_count; /* accesses that go lane by lane even with every lane on */
+};
+
+/* The builders belong to the caller, who can then free them after a failure too. */
+struct emitted_program emit_program(const struct ir_program *program, const struct target *target,
+                                    LLVMModuleRef module, LLVMBuilderRef builders[2]);
+
+#endif

@@ -1,0 +1,219 @@
+/* What the parts of the emitter share.
+ *
+ * A varying value is one vector, and a linear one a few scalars. The running lanes are the bits of
+ * an i32. Phis and the masks of parked lanes live in stack slots, from which LLVM builds SSA again.
+ * The thread form needs nothing of its own: there, every value is uniform. */
+#ifndef HEDDLE_BACKEND_EMIT_EMITTER_H
+#define HEDDLE_BACKEND_EMIT_EMITTER_H
+
+#include "backend/emit/emit.h"
+#include "backend/kernel_abi.h"
+#include "ir/analysis/divergence.h"
+#include "ir/flow.h"
+
+/* An IR value in LLVM. Floats may have a float type or an integer one. */
+struct lanes {
+    /* Varying: the vector. Linear: the first lane of each piece, and then, if the shape may wrap,
+     * the same of the extension's operand, biased so that it wraps as an unsigned number. */
+    LLVMValueRef *parts;
+    /* Of a predicate, if cheap: scalar tests that imply the same answer in every lane */
+    LLVMValueRef all_true, all_false;
+    LLVMValueRef *results; /* of a load of several values */
+};
+
+struct value_state {
+    struct lanes lanes;
+    const struct ir_block *valid_in; /* between regions, the block that `lanes` was made for */
+    LLVMValueRef *slots;             /* of a phi: one for each part */
+    bool is_used;
+};
+
+struct block_state {
+    LLVMBasicBlockRef check, body; /* the check skips the body if no lane stands there */
+    LLVMValueRef waiting;          /* a slot with the lanes that do */
+};
+
+struct emitter {
+    const struct ir_program *program;
+    const struct target *target;
+    struct arena *arena;
+    struct emitted_program *result;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef b;
+    LLVMBuilderRef prelude; /* at the end of the function's entry block */
+    LLVMTypeRef i32, i64, pointer;
+    LLVMValueRef *routines;
+    bool leaves_kernel;            /* for a callee or a service, which reads the gang from memory */
+    uint32_t unrolled_accesses[2]; /* written out lane by lane so far, outside and inside loops */
+
+    /* The function */
+    const struct ir_routine *routine;
+    LLVMValueRef function, gang;
+    LLVMValueRef words, call_words; /* its own arguments and results, and those of its calls */
+    struct value_state *values;
+    struct block_state *blocks;
+    ARRAY(LLVMValueRef) lane_arrays;
+    uint32_t lane_arrays_in_use;
+    struct regions *regions; /* NULL unless barriers cut it into loops over gangs */
+
+    /* The gang */
+    LLVMValueRef first_thread, local, block_index[3], entry_mask;
+    LLVMBasicBlockRef gang_done; /* where a kernel's return leads */
+
+    /* The block */
+    const struct ir_block *block;
+    LLVMValueRef mask;
+    uint32_t straight_length; /* vector operations since the last branch */
+};
+
+/* build.c: shorthand for LLVM's builder */
+
+enum likelihood { UNLIKELY, EITHER, LIKELY };
+
+LLVMTypeRef integer_type(const struct emitter *e, uint32_t bits);
+LLVMTypeRef float_type(const struct emitter *e, uint32_t bits);
+/* `element`, or a vector of it as long as `like`. */
+LLVMTypeRef type_like(LLVMValueRef like, LLVMTypeRef element);
+bool is_vector(LLVMValueRef value);
+bool is_float(LLVMValueRef value);
+LLVMValueRef constant_like(LLVMValueRef like, uint64_t bits);
+LLVMValueRef word(const struct emitter *e, uint32_t bits);
+LLVMValueRef as_integer(struct emitter *e, LLVMValueRef value);
+LLVMValueRef as_float(struct emitter *e, LLVMValueRef value);
+LLVMValueRef resize(struct emitter *e, LLVMValueRef value, uint32_t bits, bool is_signed);
+LLVMValueRef binary(struct emitter *e, LLVMOpcode op, LLVMValueRef x, LLVMValueRef y);
+LLVMValueRef binary_constant(struct emitter *e, LLVMOpcode op, LLVMValueRef x, uint64_t y);
+LLVMValueRef compare_constant(struct emitter *e, LLVMIntPredicate test, LLVMValueRef x, uint64_t y);
+LLVMValueRef choose(struct emitter *e, LLVMValueRef test, LLVMValueRef x, LLVMValueRef y);
+
+LLVMValueRef splat(struct emitter *e, LLVMValueRef scalar, uint32_t length);
+LLVMValueRef shuffle(struct emitter *e, LLVMValueRef x, LLVMValueRef y, const uint32_t *indexes,
+                     uint32_t length);
+LLVMValueRef slice(struct emitter *e, LLVMValueRef vector, uint32_t first, uint32_t length);
+/* `count` is a power of two. Overwrites `vectors`. */
+LLVMValueRef concatenate(struct emitter *e, LLVMValueRef *vectors, uint32_t count);
+LLVMValueRef bits_to_vector(struct emitter *e, LLVMValueRef bits);
+
+LLVMValueRef call_intrinsic(struct emitter *e, const char *name, LLVMTypeRef *types,
+                            uint32_t type_count, LLVMValueRef *arguments, uint32_t count);
+#define VALUES(...) \
+    (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
+/* One that is overloaded on its first argument's type. */
+LLVMValueRef intrinsic(struct emitter *e, const char *name, LLVMValueRef *arguments,
+                       uint32_t count);
+LLVMValueRef lowest_lane(struct emitter *e, LLVMValueRef mask);
+
+LLVMValueRef new_slot(struct emitter *e, LLVMTypeRef type);
+LLVMValueRef read_slot(struct emitter *e, LLVMValueRef slot);
+void write_slot(struct emitter *e, LLVMValueRef slot, LLVMValueRef value);
+LLVMValueRef element_pointer(struct emitter *e, LLVMTypeRef type, LLVMValueRef pointer,
+                             LLVMValueRef index);
+LLVMValueRef byte_offset(struct emitter *e, LLVMValueRef pointer, int64_t offset);
+
+LLVMBasicBlockRef new_block(struct emitter *e, const char *name);
+void enter_block(struct emitter *e, LLVMBasicBlockRef block);
+void jump_and_enter(struct emitter *e, LLVMBasicBlockRef target, LLVMBasicBlockRef next);
+void branch(struct emitter *e, LLVMValueRef test, enum likelihood likelihood,
+            LLVMBasicBlockRef if_true, LLVMBasicBlockRef if_false);
+/* Goes on where `test` holds, and returns the block for where it doesn't. */
+LLVMBasicBlockRef enter_if(struct emitter *e, LLVMValueRef test, enum likelihood likelihood);
+
+/* A loop over the lanes of a mask that isn't empty. */
+struct lane_loop {
+    LLVMBasicBlockRef top;
+    LLVMValueRef remaining, lane;
+};
+struct lane_loop begin_lanes(struct emitter *e, LLVMValueRef mask);
+void end_lanes(struct emitter *e, struct lane_loop loop);
+
+/* lanes.c: values in their shapes */
+
+const struct shape *shape_of(const struct emitter *e, const struct ir_value *value);
+bool is_uniform(const struct emitter *e, const struct ir_value *value);
+uint32_t part_count(const struct emitter *e, const struct ir_value *value);
+LLVMTypeRef part_type(const struct emitter *e, const struct ir_value *value, uint32_t part);
+const struct lanes *lanes_of(struct emitter *e, const struct ir_value *value);
+/* Starts the value afresh, with parts for the caller to fill in. */
+struct lanes *define(struct emitter *e, const struct ir_value *value);
+void define_as(struct emitter *e, const struct ir_value *value, LLVMValueRef only_part);
+/* Lane `lane` of a linear value, leaving aside any wrap. */
+LLVMValueRef lane_of(struct emitter *e, const struct ir_value *value, uint32_t lane);
+LLVMValueRef scalar_of(struct emitter *e, const struct ir_value *value);
+LLVMValueRef vector_of(struct emitter *e, const struct ir_value *value);
+/* The running lanes in which a predicate holds. */
+LLVMValueRef true_lanes(struct emitter *e, const struct ir_value *predicate);
+/* The parts that `target` would have if it were `value`, whose shape its own covers. */
+void convert_parts(struct emitter *e, const struct ir_value *value, const struct ir_value *target,
+                   LLVMValueRef *parts);
+/* Whether a linear value follows its formula in every lane. */
+LLVMValueRef does_not_wrap(struct emitter *e, const struct ir_value *value);
+/* Slots for the value's parts, made in `*slots` on first use. */
+LLVMValueRef *slots_for(struct emitter *e, const struct ir_value *value, LLVMValueRef **slots);
+LLVMValueRef all_lanes_run(struct emitter *e);
+
+/* Reads a value by a lane number that is known only at run time. Made outside the lane loop. */
+struct lane_reader {
+    const struct ir_value *value;
+    LLVMValueRef array;
+};
+struct lane_reader prepare_lanes(struct emitter *e, const struct ir_value *value);
+LLVMValueRef read_lane(struct emitter *e, struct lane_reader reader, LLVMValueRef lane);
+
+/* Collects a result lane by lane. */
+struct lane_writer {
+    LLVMValueRef array;
+    LLVMTypeRef type;
+};
+struct lane_writer begin_result(struct emitter *e, enum ir_type type);
+void write_lane(struct emitter *e, struct lane_writer writer, LLVMValueRef lane,
+                LLVMValueRef value);
+LLVMValueRef end_result(struct emitter *e, struct lane_writer writer);
+
+/* The operations, by file */
+
+void emit_value(struct emitter *e, const struct ir_value *value); /* operations.c */
+void emit_arithmetic(struct emitter *e, const struct ir_value *value);
+void note_predicate_facts(struct emitter *e, const struct ir_value *value, struct lanes *lanes);
+void emit_load(struct emitter *e, const struct ir_value *load);
+void emit_store(struct emitter *e, const struct ir_value *store);
+void emit_atomic(struct emitter *e, const struct ir_value *atomic);
+void emit_collective(struct emitter *e, const struct ir_value *value);
+
+/* context.c: the gang, the launch and the services */
+
+LLVMValueRef gang_field(struct emitter *e, size_t offset, LLVMTypeRef type);
+LLVMValueRef launch_field(struct emitter *e, size_t offset, LLVMTypeRef type);
+LLVMValueRef prelude_load(struct emitter *e, LLVMValueRef pointer, size_t offset, LLVMTypeRef type);
+LLVMValueRef window_pointer(struct emitter *e, enum ir_space space);
+LLVMValueRef location_word(struct emitter *e, struct ir_location location);
+LLVMValueRef call_service(struct emitter *e, size_t offset, LLVMTypeRef result,
+                          LLVMValueRef *arguments, uint32_t count);
+#define SERVICE(name) offsetof(struct kernel_services, name)
+void fault_in_lanes(struct emitter *e, LLVMValueRef lanes, enum ir_fault fault,
+                    struct ir_location location);
+
+/* control.c: emits all that a gang reaches from `entry`, where its `mask` lanes start */
+void emit_body(struct emitter *e, const struct ir_block *entry, LLVMValueRef mask);
+/* The blocks that it would emit. With `stops_at_barriers`, it goes no further than one. */
+bool *find_reached_blocks(const struct emitter *e, const struct ir_block *entry,
+                          bool stops_at_barriers);
+
+/* regions.c */
+
+/* NULL if the kernel's barriers are not all plain ones of the whole block. */
+struct regions *plan_regions(struct emitter *e);
+/* Runs a block's `gang_count` gangs from barrier to barrier, calling `start_gang` for each turn. */
+void emit_regions(struct emitter *e, LLVMValueRef gang_count,
+                  void (*start_gang)(struct emitter *e, LLVMValueRef gang_index));
+/* Ends the gang's turn at the barrier that ends `block`. */
+void leave_region(struct emitter *e, const struct ir_block *block);
+/* A block may be emitted in several regions, so values pass between blocks through slots. */
+void import_value(struct emitter *e, const struct ir_value *value);
+void export_value(struct emitter *e, const struct ir_value *value);
+
+static inline bool ends_in_barrier(const struct ir_block *block) {
+    return block->last->previous != NULL && block->last->previous->op == OP_BARRIER;
+}
+
+#endif

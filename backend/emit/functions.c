@@ -1,0 +1,250 @@
+/* The functions of a program: its entry, with the loops over blocks and gangs, and its callees. */
+#include <stdio.h>
+#include <string.h>
+
+#include "backend/emit/emitter.h"
+
+enum { LARGEST_BLOCK = 1024 };
+
+static void add_attribute(struct emitter *e, LLVMValueRef function, const char *name,
+                          const char *value) {
+    LLVMAttributeRef attribute =
+        value != NULL ? LLVMCreateStringAttribute(e->context, name, (unsigned)strlen(name), value,
+                                                  (unsigned)strlen(value))
+                      : LLVMCreateEnumAttribute(
+                            e->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0);
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+}
+
+static LLVMValueRef declare(struct emitter *e, const struct ir_routine *routine) {
+    LLVMTypeRef parameters[] = {e->pointer, routine->index == 0 ? e->i64 : e->i32, e->pointer};
+    uint32_t count = routine->index > 0 ? 3 : 1 + e->result->runs_blocks;
+    /* The suffix keeps a user's `memcpy` or `fma` apart from the C library's, and lets debuggers
+     * demangle the name all the same. */
+    size_t size = strlen(routine->function->symbol->name) + sizeof ".kernel";
+    char *name = arena_allocate(e->arena, size, 1);
+    snprintf(name, size, "%s.%s", routine->function->symbol->name,
+             routine->index == 0 ? "kernel" : "device");
+    if (strncmp(name, "llvm.", 5) == 0)
+        name[4] = '_';
+    LLVMValueRef function = LLVMAddFunction(
+        e->module, name,
+        LLVMFunctionType(LLVMVoidTypeInContext(e->context), parameters, count, false));
+    if (routine->index == 0)
+        e->result->entry = name;
+    else
+        LLVMSetLinkage(function, LLVMInternalLinkage);
+    add_attribute(e, function, "nounwind", NULL);
+    add_attribute(e, function, "null_pointer_is_valid", NULL); /* such an access must fault */
+    add_attribute(e, function, "prefer-vector-width", "512");
+    add_attribute(e, function, "warn-stack-size", "1"); /* the warning tells the frame's size */
+    return function;
+}
+
+static void start_function(struct emitter *e, const struct ir_routine *routine) {
+    const struct ir_function *function = routine->function;
+    e->routine = routine;
+    e->function = e->routines[routine->index];
+    e->gang = LLVMGetParam(e->function, 0);
+    e->values = ARENA_ARRAY(e->arena, struct value_state, function->value_count);
+    e->blocks = ARENA_ARRAY(e->arena, struct block_state, function->blocks.count);
+    e->lane_arrays.count = 0;
+    e->call_words = NULL;
+    e->gang_done = NULL;
+    IR_FOR_EACH_BLOCK (block, function)
+        IR_FOR_EACH_VALUE (value, block)
+            for (uint32_t i = 0; i < value->operand_count; i++)
+                e->values[value->operands[i]->id].is_used = true;
+
+    LLVMPositionBuilderAtEnd(e->prelude, new_block(e, "prelude"));
+    LLVMBasicBlockRef start = new_block(e, "start");
+    LLVMPositionBuilderBefore(e->prelude, LLVMBuildBr(e->prelude, start));
+    LLVMPositionBuilderAtEnd(e->b, start);
+    e->local = gang_field(e, offsetof(struct gang, local), e->pointer);
+    e->first_thread = gang_field(e, offsetof(struct gang, first_thread), e->i32);
+    for (size_t axis = 0; axis < 3; axis++)
+        e->block_index[axis] =
+            gang_field(e, offsetof(struct gang, block_index) + axis * sizeof(uint32_t), e->i32);
+}
+
+static LLVMValueRef block_threads(struct emitter *e) {
+    LLVMValueRef threads = word(e, MAX_OF(ir_block_threads(e->program), 1));
+    for (size_t axis = 0; ir_block_threads(e->program) == 0 && axis < 3; axis++) {
+        size_t offset = offsetof(struct launch_state, block_size) + axis * sizeof(uint32_t);
+        threads = binary(e, LLVMMul, threads, launch_field(e, offset, e->i32));
+    }
+    return threads;
+}
+
+/* The last gang of a block may have fewer threads than lanes. */
+static LLVMValueRef lanes_with_threads(struct emitter *e) {
+    uint32_t known = ir_block_threads(e->program);
+    if (e->program->width == 1 || (known != 0 && known % GANG_WIDTH == 0))
+        return word(e, (uint32_t)ir_low_bits(e->program->width));
+    if (known != 0 && known < GANG_WIDTH)
+        return word(e, (uint32_t)ir_low_bits(known));
+    LLVMValueRef idle = intrinsic(
+        e, "llvm.usub.sat",
+        VALUES(binary_constant(e, LLVMAdd, e->first_thread, GANG_WIDTH), block_threads(e)));
+    return binary(e, LLVMLShr, word(e, UINT32_MAX), idle);
+}
+
+static void publish(struct emitter *e, size_t offset, LLVMValueRef value) {
+    LLVMSetVolatile(LLVMBuildStore(e->b, value, byte_offset(e, e->gang, (int64_t)offset)), true);
+}
+
+static void start_gang(struct emitter *e, LLVMValueRef gang_index) {
+    const struct ir_program *program = e->program;
+    e->first_thread = binary_constant(e, LLVMMul, gang_index, program->width);
+    e->entry_mask = lanes_with_threads(e);
+    if (e->regions != NULL)
+        e->local = element_pointer(e, LLVMArrayType2(integer_type(e, 8), program->local_size),
+                                   gang_field(e, offsetof(struct gang, local), e->pointer),
+                                   e->first_thread);
+    if (e->leaves_kernel)
+        publish(e, offsetof(struct gang, first_thread), e->first_thread);
+    if (program->routines.count > 1)
+        publish(e, offsetof(struct gang, local), e->local);
+}
+
+static void emit_gang_loop(struct emitter *e, LLVMValueRef gang_count) {
+    LLVMValueRef counter = new_slot(e, e->i32);
+    LLVMBasicBlockRef top = new_block(e, "each_gang"), done = new_block(e, "block_done");
+    write_slot(e, counter, word(e, 0));
+    jump_and_enter(e, top, top);
+    LLVMValueRef index = read_slot(e, counter);
+    e->gang_done = new_block(e, "gang_done");
+    start_gang(e, index);
+    emit_body(e, e->routine->function->blocks.items[0], e->entry_mask);
+    enter_block(e, e->gang_done);
+    index = LLVMBuildNUWAdd(e->b, index, word(e, 1), "");
+    write_slot(e, counter, index);
+    branch(e, LLVMBuildICmp(e->b, LLVMIntULT, index, gang_count, ""), EITHER, top, done);
+    enter_block(e, done);
+}
+
+/* Moves the block index on by one, x fastest. */
+static void advance_block(struct emitter *e, const LLVMValueRef *index_slots) {
+    LLVMBasicBlockRef done = new_block(e, "advanced");
+    for (size_t axis = 0; axis < 3; axis++) {
+        size_t offset = axis * sizeof(uint32_t);
+        LLVMValueRef next = binary_constant(e, LLVMAdd, e->block_index[axis], 1);
+        LLVMValueRef size =
+            launch_field(e, offsetof(struct launch_state, grid_size) + offset, e->i32);
+        LLVMValueRef stays = LLVMBuildICmp(e->b, LLVMIntNE, next, size, "");
+        next = choose(e, stays, next, word(e, 0));
+        write_slot(e, index_slots[axis], next);
+        publish(e, offsetof(struct gang, block_index) + offset, next);
+        LLVMBasicBlockRef carry = new_block(e, "carry");
+        branch(e, stays, LIKELY, done, carry);
+        enter_block(e, carry);
+    }
+    jump_and_enter(e, done, done);
+}
+
+static void emit_block_loop(struct emitter *e) {
+    uint32_t width = e->program->width;
+    LLVMValueRef first_local = e->local, remaining = new_slot(e, e->i64), index_slots[3];
+    write_slot(e, remaining, LLVMGetParam(e->function, 1));
+    for (size_t axis = 0; axis < 3; axis++) {
+        index_slots[axis] = new_slot(e, e->i32);
+        write_slot(e, index_slots[axis], e->block_index[axis]);
+    }
+    LLVMValueRef gang_count = binary_constant(
+        e, LLVMUDiv, binary_constant(e, LLVMAdd, block_threads(e), width - 1), width);
+    LLVMBasicBlockRef top = new_block(e, "each_block");
+    jump_and_enter(e, top, top);
+    LLVMValueRef count = read_slot(e, remaining);
+    LLVMBasicBlockRef done = enter_if(e, compare_constant(e, LLVMIntNE, count, 0), LIKELY);
+    write_slot(e, remaining, binary_constant(e, LLVMSub, count, 1));
+    for (size_t axis = 0; axis < 3; axis++)
+        e->block_index[axis] = read_slot(e, index_slots[axis]);
+    if (e->regions != NULL)
+        emit_regions(e, gang_count, start_gang);
+    else
+        emit_gang_loop(e, gang_count);
+    advance_block(e, index_slots);
+    jump_and_enter(e, top, done);
+    publish(e, offsetof(struct gang, local), first_local);
+    LLVMBuildRetVoid(e->b);
+}
+
+static void emit_callee(struct emitter *e) {
+    const struct ir_function *function = e->routine->function;
+    e->words = LLVMGetParam(e->function, 2);
+    e->entry_mask = e->program->width == 1 ? word(e, 1) : LLVMGetParam(e->function, 1);
+    LLVMValueRef stack = call_intrinsic(e, "llvm.stacksave", &e->pointer, 1, NULL, 0);
+    LLVMValueRef limit = gang_field(e, offsetof(struct gang, stack_limit), e->pointer);
+    LLVMValueRef overflows = LLVMBuildICmp(e->b, LLVMIntULT, stack, limit, "");
+    fault_in_lanes(e, choose(e, overflows, e->entry_mask, word(e, 0)), FAULT_STACK_OVERFLOW,
+                   function->symbol->location);
+    emit_body(e, function->blocks.items[0], e->entry_mask);
+}
+
+struct needs {
+    bool has_barrier, must_suspend, leaves_kernel;
+};
+
+static struct needs find_needs(const struct ir_program *program) {
+    struct needs needs = {0};
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        IR_FOR_EACH_BLOCK (block, routine->function) {
+            IR_FOR_EACH_VALUE (value, block) {
+                bool is_barrier = value->op == OP_BARRIER;
+                bool meets_lanes =
+                    is_barrier || ir_has_effect(value, E_COLLECTIVE) ||
+                    value->op == OP_ACTIVE_MASK ||
+                    (value->order != ORDER_WEAK && (value->op == OP_LOAD || value->op == OP_STORE));
+                needs.has_barrier |= is_barrier;
+                needs.must_suspend |= value->op == OP_PAUSE || (is_barrier && routine->index > 0) ||
+                                      (meets_lanes && program->width == 1);
+                needs.leaves_kernel |=
+                    value->op == OP_CALL || value->op == OP_BUILTIN || value->op == OP_FAULT_IF;
+            }
+        }
+    }
+    return needs;
+}
+
+struct emitted_program emit_program(const struct ir_program *program, const struct target *target,
+                                    LLVMModuleRef module, LLVMBuilderRef builders[2]) {
+    struct emitted_program result = {.local_gangs = 1};
+    struct emitter e = {.program = program,
+                        .target = target,
+                        .arena = program->arena,
+                        .result = &result,
+                        .context = LLVMGetModuleContext(module),
+                        .module = module,
+                        .b = builders[0],
+                        .prelude = builders[1],
+                        .routine = program->routines.items[0]};
+    e.i32 = integer_type(&e, 32);
+    e.i64 = integer_type(&e, 64);
+    e.pointer = LLVMPointerTypeInContext(e.context, 0);
+
+    struct needs needs = find_needs(program);
+    e.leaves_kernel = needs.leaves_kernel;
+    e.regions = needs.has_barrier && !needs.must_suspend ? plan_regions(&e) : NULL;
+    result.runs_blocks = e.regions != NULL || !(needs.has_barrier || needs.must_suspend);
+    uint32_t threads = ir_block_threads(program);
+    if (e.regions != NULL)
+        result.local_gangs =
+            ROUND_UP(threads != 0 ? threads : LARGEST_BLOCK, GANG_WIDTH) / GANG_WIDTH;
+
+    e.routines = ARENA_ARRAY(e.arena, LLVMValueRef, program->routines.count);
+    IR_FOR_EACH_ROUTINE (routine, program)
+        e.routines[routine->index] = declare(&e, routine);
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        start_function(&e, routine);
+        if (routine->index > 0) {
+            emit_callee(&e);
+        } else if (result.runs_blocks) {
+            emit_block_loop(&e);
+        } else {
+            e.entry_mask = lanes_with_threads(&e);
+            emit_body(&e, routine->function->blocks.items[0], e.entry_mask);
+        }
+        e.regions = NULL;
+    }
+    return result;
+}

@@ -1,0 +1,162 @@
+/* Loads: one scalar for a uniform address, vectors for linear ones, and a gather as the last
+ * resort. */
+#include "backend/emit/address.h"
+
+struct load {
+    struct layout layout;
+    bool is_guarded;
+    LLVMValueRef slots[IR_MAX_ACCESS_COUNT];
+};
+
+static LLVMValueRef load_element(struct emitter *e, const struct ir_value *load,
+                                 LLVMValueRef pointer, uint32_t index) {
+    return load_from(e, load, integer_type(e, load->type),
+                     byte_offset(e, pointer, (int64_t)index * load->type / 8));
+}
+
+static LLVMValueRef load_uniform(struct emitter *e, const struct ir_value *load, uint32_t index) {
+    const struct ir_value *address = load->operands[0];
+    if (load->space == SPACE_PARAMETER && address->op == OP_CONSTANT) {
+        uint64_t offset = address->immediate + load->immediate + (uint64_t)index * load->type / 8;
+        if (offset < e->program->routines.items[0]->function->symbol->kernel.parameter_size)
+            return prelude_load(e, window_pointer(e, SPACE_PARAMETER), offset,
+                                integer_type(e, load->type));
+    }
+    return load_element(e, load, pointer_from(e, load, scalar_of(e, address)), index);
+}
+
+static LLVMValueRef load_scattered_run(struct emitter *e, const struct ir_value *load,
+                                       const struct run *run, LLVMValueRef pointer,
+                                       uint32_t index) {
+    const struct ir_value *address = load->operands[0];
+    LLVMValueRef vector = LLVMGetPoison(LLVMVectorType(integer_type(e, load->type), run->length));
+    for (uint32_t i = 0; i < run->length; i++) {
+        int64_t distance =
+            shape_distance(shape_of(e, address), address->type, run->first, run->first + i);
+        LLVMValueRef element = load_element(e, load, byte_offset(e, pointer, distance), index);
+        vector = LLVMBuildInsertElement(e->b, vector, element, word(e, i), "");
+    }
+    return vector;
+}
+
+/* Gaps are read too: they lie between addresses that are in use, less than a page apart. */
+static void load_run(struct emitter *e, const struct ir_value *load, const struct run *run,
+                     LLVMValueRef pointer, LLVMValueRef *vectors) {
+    LLVMValueRef whole = NULL;
+    if (run->extent > load->count)
+        whole = load_from(e, load, LLVMVectorType(integer_type(e, load->type), run->extent),
+                          byte_offset(e, pointer, run->lowest));
+    for (uint32_t index = 0; index < load->count; index++) {
+        uint32_t picks[GANG_WIDTH];
+        for (uint32_t i = 0; i < run->length; i++)
+            picks[i] = run->positions[i] + index;
+        if (run->extent == 0)
+            vectors[index] = load_scattered_run(e, load, run, pointer, index);
+        else if (whole == NULL)
+            vectors[index] = splat(e, load_element(e, load, pointer, index), run->length);
+        else
+            vectors[index] =
+                run->is_contiguous ? whole : shuffle(e, whole, NULL, picks, run->length);
+    }
+}
+
+static void load_runs(struct emitter *e, const struct ir_value *load, void *state) {
+    const struct load *l = state;
+    LLVMValueRef pieces[IR_MAX_ACCESS_COUNT][MOST_PIECES];
+    for (uint32_t i = 0; i < l->layout.run_count; i++) {
+        const struct run *run = &l->layout.runs[i];
+        LLVMValueRef vectors[IR_MAX_ACCESS_COUNT];
+        load_run(e, load, run, run_pointer(e, load, run, l->is_guarded), vectors);
+        for (uint32_t index = 0; index < load->count; index++)
+            pieces[index][i] = vectors[index];
+    }
+    for (uint32_t index = 0; index < load->count; index++)
+        write_slot(e, l->slots[index], concatenate(e, pieces[index], l->layout.run_count));
+}
+
+static void load_masked(struct emitter *e, const struct ir_value *load, void *state) {
+    const struct load *l = state;
+    LLVMValueRef pieces[MOST_PIECES], mask = bits_to_vector(e, e->mask);
+    for (uint32_t i = 0; i < l->layout.run_count; i++) {
+        const struct run *run = &l->layout.runs[i];
+        LLVMTypeRef type = LLVMVectorType(integer_type(e, load->type), run->length);
+        pieces[i] =
+            call_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){type, e->pointer}, 2,
+                           VALUES(run_pointer(e, load, run, false), word(e, 1),
+                                  slice(e, mask, run->first, run->length), LLVMConstNull(type)));
+    }
+    write_slot(e, l->slots[0], concatenate(e, pieces, l->layout.run_count));
+}
+
+static void gather_all_lanes(struct emitter *e, const struct ir_value *load, void *state) {
+    const struct load *l = state;
+    struct lane_addresses addresses = prepare_addresses(e, load);
+    LLVMValueRef vectors[IR_MAX_ACCESS_COUNT];
+    for (uint32_t index = 0; index < load->count; index++)
+        vectors[index] = LLVMGetPoison(LLVMGetAllocatedType(l->slots[index]));
+    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++) {
+        LLVMValueRef pointer = lane_pointer(e, &addresses, word(e, lane));
+        for (uint32_t index = 0; index < load->count; index++)
+            vectors[index] = LLVMBuildInsertElement(
+                e->b, vectors[index], load_element(e, load, pointer, index), word(e, lane), "");
+    }
+    for (uint32_t index = 0; index < load->count; index++)
+        write_slot(e, l->slots[index], vectors[index]);
+}
+
+static void gather_in_loop(struct emitter *e, const struct ir_value *load, void *state) {
+    const struct load *l = state;
+    struct lane_addresses addresses = prepare_addresses(e, load);
+    struct lane_writer results[IR_MAX_ACCESS_COUNT];
+    uint32_t count = load->count;
+    for (uint32_t index = 0; index < count; index++)
+        results[index] = begin_result(e, load->type);
+    struct lane_loop loop = begin_lanes(e, e->mask);
+    LLVMValueRef pointer = lane_pointer(e, &addresses, loop.lane);
+    for (uint32_t index = 0; index < count; index++)
+        write_lane(e, results[index], loop.lane, load_element(e, load, pointer, index));
+    end_lanes(e, loop);
+    for (uint32_t index = 0; index < count; index++)
+        write_slot(e, l->slots[index], end_result(e, results[index]));
+}
+
+static struct access_methods choose_methods(struct emitter *e, const struct ir_value *load,
+                                            struct load *l) {
+    struct access_methods methods = {.lane_by_lane = gather_in_loop};
+    if (shape_of(e, load->operands[0])->kind == SHAPE_VARYING) {
+        methods.all_lanes = may_unroll(e, load) ? gather_all_lanes : NULL;
+        return methods;
+    }
+    l->layout = find_layout(e, load);
+    if (!l->layout.is_compact && !may_unroll(e, load))
+        return methods;
+    l->is_guarded = stays_in_margin(e, load);
+    if (l->is_guarded) {
+        methods.masked = load_runs;
+        return methods;
+    }
+    methods.all_lanes = load_runs;
+    if (l->layout.is_contiguous && load->type >= e->target->least_masked_bits &&
+        load->order == ORDER_WEAK)
+        methods.masked = load_masked;
+    return methods;
+}
+
+void emit_load(struct emitter *e, const struct ir_value *load) {
+    LLVMValueRef *results = ARENA_ARRAY(e->arena, LLVMValueRef, load->count);
+    begin_access(e, load);
+    if (is_uniform(e, load->operands[0])) {
+        for (uint32_t index = 0; index < load->count; index++)
+            results[index] = load_uniform(e, load, index);
+    } else {
+        struct load l = {0};
+        for (uint32_t index = 0; index < load->count; index++)
+            l.slots[index] = new_slot(e, LLVMVectorType(integer_type(e, load->type), GANG_WIDTH));
+        emit_access(e, load, choose_methods(e, load, &l), &l);
+        for (uint32_t index = 0; index < load->count; index++)
+            results[index] = read_slot(e, l.slots[index]);
+    }
+    end_access(e, load);
+    define_as(e, load, results[0]);
+    e->values[load->id].lanes.results = results;
+}

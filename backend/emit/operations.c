@@ -1,0 +1,180 @@
+/* Sends each value to its emitter, and holds those of registers, calls and services. */
+#include "backend/emit/emitter.h"
+
+static LLVMValueRef read_special(struct emitter *e, const struct ir_value *value) {
+    enum ir_special special = value->mode;
+    size_t axis = special % 3, in_array = axis * sizeof(uint32_t);
+    switch (special) {
+    case SPECIAL_FLAT_THREAD:
+        return e->first_thread;
+    case SPECIAL_BLOCK_X:
+    case SPECIAL_BLOCK_Y:
+    case SPECIAL_BLOCK_Z:
+        return e->block_index[axis];
+    case SPECIAL_BLOCK_SIZE_X:
+    case SPECIAL_BLOCK_SIZE_Y:
+    case SPECIAL_BLOCK_SIZE_Z:
+        return launch_field(e, offsetof(struct launch_state, block_size) + in_array, e->i32);
+    case SPECIAL_PROCESSOR:
+        return gang_field(e, offsetof(struct gang, processor), e->i32);
+    case SPECIAL_PROCESSOR_COUNT:
+        return launch_field(e, offsetof(struct launch_state, processor_count), e->i32);
+    case SPECIAL_GRID_ID:
+        return launch_field(e, offsetof(struct launch_state, grid_id), e->i64);
+    case SPECIAL_DYNAMIC_SHARED_SIZE:
+        return launch_field(e, offsetof(struct launch_state, dynamic_shared_size), e->i32);
+    case SPECIAL_ENVIRONMENT:
+        return launch_field(
+            e, offsetof(struct launch_state, environment) + value->immediate * sizeof(uint32_t),
+            e->i32);
+    default: /* the others are gone since ir_specialise */
+        return launch_field(e, offsetof(struct launch_state, grid_size) + in_array, e->i32);
+    }
+}
+
+static LLVMValueRef symbol_address(struct emitter *e, const struct ir_symbol *symbol) {
+    LLVMValueRef table =
+        launch_field(e, offsetof(struct launch_state, symbol_addresses), e->pointer);
+    return prelude_load(e, table, symbol->index * sizeof(uint64_t), e->i64);
+}
+
+static LLVMTypeRef word_type(const struct emitter *e) {
+    return e->program->width == 1 ? e->i64 : LLVMVectorType(e->i64, GANG_WIDTH);
+}
+
+static LLVMValueRef word_pointer(struct emitter *e, LLVMValueRef words, uint64_t index) {
+    return byte_offset(e, words, (int64_t)(index * sizeof(uint64_t) * e->program->width));
+}
+
+static LLVMValueRef read_word(struct emitter *e, LLVMValueRef words, uint64_t index) {
+    LLVMValueRef load = LLVMBuildLoad2(e->b, word_type(e), word_pointer(e, words, index), "");
+    LLVMSetAlignment(load, sizeof(uint64_t));
+    return load;
+}
+
+static void write_words(struct emitter *e, LLVMValueRef words, const struct ir_value *value) {
+    for (uint32_t i = 0; i < value->operand_count; i++) {
+        const struct ir_value *operand = value->operands[i];
+        LLVMValueRef bits = e->program->width == 1 ? scalar_of(e, operand) : vector_of(e, operand);
+        LLVMSetAlignment(LLVMBuildStore(e->b, bits, word_pointer(e, words, i)), sizeof(uint64_t));
+    }
+}
+
+/* Arguments and results pass through one array of words, each as wide as the gang. */
+static void emit_call(struct emitter *e, const struct ir_value *call) {
+    const struct ir_routine *callee = ir_routine_of(e->program, call->symbol);
+    if (e->call_words == NULL) {
+        uint32_t most = 0;
+        IR_FOR_EACH_ROUTINE (routine, e->program)
+            most = MAX_OF(most, MAX_OF(routine->argument_count, routine->result_count));
+        e->call_words = new_slot(e, LLVMArrayType2(word_type(e), most));
+    }
+    write_words(e, e->call_words, call);
+    LLVMValueRef function = e->routines[callee->index];
+    LLVMBuildCall2(e->b, LLVMGlobalGetValueType(function), function,
+                   VALUES(e->gang, e->mask, e->call_words), "");
+}
+
+static LLVMValueRef read_result(struct emitter *e, const struct ir_value *result) {
+    const struct ir_value *whole = result->operands[0];
+    return whole->op == OP_CALL ? read_word(e, e->call_words, result->immediate)
+                                : lanes_of(e, whole)->results[result->immediate];
+}
+
+static LLVMValueRef call_builtin(struct emitter *e, const struct ir_value *value) {
+    uint32_t count = value->operand_count;
+    struct lane_reader *readers = ARENA_ARRAY(e->arena, struct lane_reader, count);
+    for (uint32_t i = 0; i < count; i++)
+        readers[i] = prepare_lanes(e, value->operands[i]);
+    LLVMValueRef arguments = new_slot(e, LLVMArrayType2(e->i64, count));
+    struct lane_writer result = begin_result(e, I64);
+    struct lane_loop loop = begin_lanes(e, e->mask);
+    for (uint32_t i = 0; i < count; i++)
+        LLVMBuildStore(e->b, resize(e, read_lane(e, readers[i], loop.lane), 64, false),
+                       element_pointer(e, e->i64, arguments, word(e, i)));
+    write_lane(e, result, loop.lane,
+               call_service(e, SERVICE(builtin), e->i64,
+                            VALUES(e->gang, word(e, value->mode), loop.lane, arguments,
+                                   location_word(e, value->location))));
+    end_lanes(e, loop);
+    return end_result(e, result);
+}
+
+static LLVMValueRef first_running_lane(struct emitter *e, const struct ir_value *value) {
+    return read_lane(e, prepare_lanes(e, value), lowest_lane(e, e->mask));
+}
+
+static LLVMValueRef arrive_at_barrier(struct emitter *e, const struct ir_value *value) {
+    LLVMValueRef id = first_running_lane(e, value->operands[0]);
+    LLVMValueRef threads = first_running_lane(e, value->operands[1]);
+    LLVMValueRef votes = intrinsic(e, "llvm.ctpop", VALUES(true_lanes(e, value->operands[2])));
+    LLVMValueRef lanes = intrinsic(e, "llvm.ctpop", VALUES(e->mask));
+    return call_service(e, SERVICE(barrier), e->i32,
+                        VALUES(e->gang, word(e, value->mode), id, threads, lanes, votes,
+                               location_word(e, value->location)));
+}
+
+/* The scalar or vector of an operation that has no emitter of its own, or NULL if it gives none. */
+static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) {
+    switch (value->op) {
+    case OP_ARGUMENT:
+        return read_word(e, e->words, value->immediate);
+    case OP_RESULT:
+        return read_result(e, value);
+    case OP_SPECIAL:
+        return read_special(e, value);
+    case OP_SYMBOL:
+        return symbol_address(e, value->symbol);
+    case OP_WINDOW:
+        return LLVMBuildPtrToInt(e->b, window_pointer(e, value->space), e->i64, "");
+    case OP_CLOCK:
+        return call_service(e, SERVICE(clock), e->i64, NULL, 0);
+    case OP_BUILTIN:
+        return call_builtin(e, value);
+    case OP_BARRIER:
+        return e->regions != NULL ? word(e, 0) : arrive_at_barrier(e, value);
+    case OP_FENCE:
+        LLVMBuildFence(e->b,
+                       value->order == ORDER_ACQUIRE_RELEASE
+                           ? LLVMAtomicOrderingAcquireRelease
+                           : LLVMAtomicOrderingSequentiallyConsistent,
+                       false, "");
+        return NULL;
+    case OP_PAUSE:
+        call_service(e, SERVICE(pause), NULL, VALUES(e->gang));
+        return NULL;
+    case OP_FAULT_IF:
+        fault_in_lanes(e, true_lanes(e, value->operands[0]), value->mode, value->location);
+        return NULL;
+    case OP_CALL:
+        emit_call(e, value);
+        return NULL;
+    case OP_RETURN:
+        write_words(e, e->words, value);
+        return NULL;
+    default:
+        if (!ir_has_effect(value, E_TERMINATOR))
+            ir_fail(e->routine->function, value->location, DIAGNOSTIC_INTERNAL,
+                    "`%s` reached the backend", ir_op_table[value->op].name);
+        return NULL;
+    }
+}
+
+void emit_value(struct emitter *e, const struct ir_value *value) {
+    e->lane_arrays_in_use = 0;
+    if (ir_is_arithmetic(value)) {
+        emit_arithmetic(e, value);
+    } else if (value->op == OP_LOAD) {
+        emit_load(e, value);
+    } else if (value->op == OP_STORE) {
+        emit_store(e, value);
+    } else if (value->op == OP_ATOMIC) {
+        emit_atomic(e, value);
+    } else if (ir_has_effect(value, E_COLLECTIVE) || value->op == OP_ACTIVE_MASK) {
+        emit_collective(e, value);
+    } else {
+        LLVMValueRef result = emit_plain(e, value);
+        if (result != NULL)
+            define_as(e, value, result);
+    }
+}

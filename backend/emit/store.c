@@ -1,0 +1,130 @@
+/* Stores. Where several lanes write to one address, any one of them may win. */
+#include "backend/emit/address.h"
+
+static void store_element(struct emitter *e, const struct ir_value *store, LLVMValueRef value,
+                          LLVMValueRef pointer, uint32_t index) {
+    store_to(e, store, value, byte_offset(e, pointer, (int64_t)index * ir_access_type(store) / 8));
+}
+
+static void store_lanes(struct emitter *e, const struct ir_value *store, bool has_one_lane) {
+    struct lane_addresses addresses = prepare_addresses(e, store);
+    struct lane_reader values[IR_MAX_ACCESS_COUNT];
+    uint32_t count = store->count;
+    for (uint32_t index = 0; index < count; index++)
+        values[index] = prepare_lanes(e, store->operands[1 + index]);
+    struct lane_loop loop = has_one_lane ? (struct lane_loop){.lane = lowest_lane(e, e->mask)}
+                                         : begin_lanes(e, e->mask);
+    LLVMValueRef pointer = lane_pointer(e, &addresses, loop.lane);
+    for (uint32_t index = 0; index < count; index++)
+        store_element(e, store, read_lane(e, values[index], loop.lane), pointer, index);
+    end_lanes(e, loop);
+}
+
+static void scatter_in_loop(struct emitter *e, const struct ir_value *store, void *state) {
+    (void)state;
+    store_lanes(e, store, false);
+}
+
+static void scatter_all_lanes(struct emitter *e, const struct ir_value *store, void *state) {
+    (void)state;
+    struct lane_addresses addresses = prepare_addresses(e, store);
+    LLVMValueRef vectors[IR_MAX_ACCESS_COUNT];
+    uint32_t count = store->count;
+    for (uint32_t index = 0; index < count; index++)
+        vectors[index] = vector_of(e, store->operands[1 + index]);
+    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++) {
+        LLVMValueRef pointer = lane_pointer(e, &addresses, word(e, lane));
+        for (uint32_t index = 0; index < count; index++)
+            store_element(e, store,
+                          LLVMBuildExtractElement(e->b, vectors[index], word(e, lane), ""), pointer,
+                          index);
+    }
+}
+
+/* For each element of the run's extent, which of the stored values goes there. False if none does.
+ */
+static bool find_sources(const struct ir_value *store, const struct run *run, uint32_t *sources) {
+    if (run->extent == 0 || run->extent > run->length * store->count)
+        return false;
+    for (uint32_t i = 0; i < run->extent; i++)
+        sources[i] = UINT32_MAX;
+    for (uint32_t i = 0; i < run->length; i++)
+        for (uint32_t index = 0; index < store->count; index++)
+            sources[run->positions[i] + index] = index * run->length + i;
+    for (uint32_t i = 0; i < run->extent; i++)
+        if (sources[i] == UINT32_MAX)
+            return false;
+    return (store->count & (store->count - 1)) == 0;
+}
+
+static bool has_no_gaps(const struct ir_value *store, const struct layout *layout) {
+    uint32_t sources[GANG_WIDTH * IR_MAX_ACCESS_COUNT];
+    for (uint32_t i = 0; i < layout->run_count; i++)
+        if (!find_sources(store, &layout->runs[i], sources))
+            return false;
+    return true;
+}
+
+static void store_runs(struct emitter *e, const struct ir_value *store, void *state) {
+    const struct layout *layout = state;
+    for (uint32_t i = 0; i < layout->run_count; i++) {
+        const struct run *run = &layout->runs[i];
+        LLVMValueRef pieces[IR_MAX_ACCESS_COUNT];
+        for (uint32_t index = 0; index < store->count; index++) {
+            LLVMValueRef vector = vector_of(e, store->operands[1 + index]);
+            pieces[index] = slice(e, store->count > 1 ? as_integer(e, vector) : vector, run->first,
+                                  run->length);
+        }
+        LLVMValueRef whole = concatenate(e, pieces, store->count);
+        uint32_t sources[GANG_WIDTH * IR_MAX_ACCESS_COUNT];
+        if (!run->is_contiguous && find_sources(store, run, sources))
+            whole = shuffle(e, whole, NULL, sources, run->extent);
+        store_to(e, store, whole, byte_offset(e, run_pointer(e, store, run, false), run->lowest));
+    }
+}
+
+/* Masked stores are slow on some CPUs, so in shared memory idle lanes write back what they find. */
+static void store_masked(struct emitter *e, const struct ir_value *store, void *state) {
+    const struct layout *layout = state;
+    bool blends = stays_in_margin(e, store);
+    LLVMValueRef mask = bits_to_vector(e, e->mask), vector = vector_of(e, store->operands[1]);
+    for (uint32_t i = 0; i < layout->run_count; i++) {
+        const struct run *run = &layout->runs[i];
+        LLVMValueRef pointer = run_pointer(e, store, run, blends);
+        LLVMValueRef values = slice(e, vector, run->first, run->length);
+        LLVMValueRef running = slice(e, mask, run->first, run->length);
+        LLVMTypeRef type = LLVMTypeOf(values);
+        if (blends)
+            store_to(e, store, choose(e, running, values, load_from(e, store, type, pointer)),
+                     pointer);
+        else
+            call_intrinsic(e, "llvm.masked.store", (LLVMTypeRef[]){type, e->pointer}, 2,
+                           VALUES(values, pointer, word(e, 1), running));
+    }
+}
+
+static struct access_methods choose_methods(struct emitter *e, const struct ir_value *store,
+                                            struct layout *layout) {
+    struct access_methods methods = {.lane_by_lane = scatter_in_loop};
+    if (shape_of(e, store->operands[0])->kind == SHAPE_LINEAR) {
+        *layout = find_layout(e, store);
+        methods.all_lanes = has_no_gaps(store, layout) ? store_runs : NULL;
+        bool can_mask =
+            ir_access_type(store) >= e->target->least_masked_bits && store->order == ORDER_WEAK;
+        if (layout->is_contiguous && (can_mask || stays_in_margin(e, store)))
+            methods.masked = store_masked;
+    }
+    if (methods.all_lanes == NULL && may_unroll(e, store))
+        methods.all_lanes = scatter_all_lanes;
+    return methods;
+}
+
+void emit_store(struct emitter *e, const struct ir_value *store) {
+    begin_access(e, store);
+    if (is_uniform(e, store->operands[0])) {
+        store_lanes(e, store, true);
+    } else {
+        struct layout layout;
+        emit_access(e, store, choose_methods(e, store, &layout), &layout);
+    }
+}

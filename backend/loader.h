@@ -1,0 +1,22 @@
+/* Loads object files into the process, with ORC. */
+#ifndef HEDDLE_BACKEND_LOADER_H
+#define HEDDLE_BACKEND_LOADER_H
+
+#include <llvm-c/Error.h>
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/diagnostic.h"
+
+struct loaded_code;
+
+/* Takes the object. Returns NULL on failure, and otherwise the address of `entry` too. */
+struct loaded_code *load_object(LLVMMemoryBufferRef object, const char *entry, uintptr_t *address,
+                                struct diagnostic *diagnostic);
+void unload_object(struct loaded_code *code);
+
+/* Consumes the error, and returns whether there was none. */
+bool llvm_succeeded(LLVMErrorRef error, struct diagnostic *diagnostic);
+
+#endif

@@ -1,0 +1,139 @@
+#include "backend/target.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct cpu_level {
+    const char *name, *triple, *cpu, *features;
+} levels[] = {
+    {"sse4.2", "x86_64-pc-linux-gnu", "x86-64-v2", "+sse4.2"},
+    {"avx2", "x86_64-pc-linux-gnu", "x86-64-v3", "+sse4.2,+avx2,+fma,+f16c,+bmi2"},
+    {"avx512", "x86_64-pc-linux-gnu", "x86-64-v4",
+     "+sse4.2,+avx2,+fma,+f16c,+bmi2,+avx512f,+avx512bw,+avx512dq,+avx512vl"},
+    {"aarch64", "aarch64-unknown-linux-gnu", "generic", "+neon"},
+};
+
+static struct target chosen;
+static struct diagnostic choice_error;
+
+/* `feature` ends at a comma or a NUL, and starts with its plus sign. */
+static bool has_feature(const struct target *target, const char *feature) {
+    size_t length = strcspn(feature, ",");
+    for (const char *at = target->features; (at = strchr(at, '+')) != NULL; at++)
+        if (strncmp(at, feature, length) == 0 && (at[length] == ',' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
+static void take_message(char *field, size_t size, char *message) {
+    snprintf(field, size, "%s", message);
+    LLVMDisposeMessage(message);
+}
+
+static void lower_to(struct target *target, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        if (strcmp(name, levels[i].name) != 0)
+            continue;
+        for (const char *at = levels[i].features; (at = strchr(at, '+')) != NULL; at++)
+            target->is_runnable &= has_feature(target, at);
+        snprintf(target->triple, sizeof target->triple, "%s", levels[i].triple);
+        snprintf(target->cpu, sizeof target->cpu, "%s", levels[i].cpu);
+        snprintf(target->features, sizeof target->features, "%s", levels[i].features);
+        return;
+    }
+    diagnose(&choice_error, DIAGNOSTIC_UNSUPPORTED,
+             "HEDDLE_CPU is '%.40s', but must be native, sse4.2, avx2, avx512 or aarch64", name);
+}
+
+static void describe_vectors(struct target *target) {
+    static const char *const notable[] = {"+sse4.2",  "+avx2",     "+fma", "+f16c",
+                                          "+avx512f", "+avx512bw", "+neon"};
+    size_t used = 0;
+    for (size_t i = 0; i < COUNT_OF(notable); i++)
+        if (has_feature(target, notable[i]))
+            used += (size_t)snprintf(target->summary + used, sizeof target->summary - used, "%s%s",
+                                     used > 0 ? " " : "", notable[i] + 1);
+    target->vector_bits = 128;
+    target->least_masked_bits = 128;
+    if (has_feature(target, "+avx512bw")) {
+        target->vector_bits = 512;
+        target->least_masked_bits = 8;
+        target->permute = "llvm.x86.avx512.permvar.si.512";
+    } else if (has_feature(target, "+avx2")) {
+        target->vector_bits = 256;
+        target->least_masked_bits = 32;
+        target->permute = "llvm.x86.avx2.permd";
+    }
+}
+
+static void choose_target(void) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+
+    take_message(chosen.triple, sizeof chosen.triple, LLVMGetDefaultTargetTriple());
+    take_message(chosen.cpu, sizeof chosen.cpu, LLVMGetHostCPUName());
+    take_message(chosen.features, sizeof chosen.features, LLVMGetHostCPUFeatures());
+    chosen.is_runnable = true;
+    const char *name = getenv("HEDDLE_CPU");
+    if (name != NULL && *name != '\0' && strcmp(name, "native") != 0)
+        lower_to(&chosen, name);
+    describe_vectors(&chosen);
+}
+
+const struct target *current_target(struct diagnostic *diagnostic) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_target);
+    if (choice_error.kind == DIAGNOSTIC_NONE)
+        return &chosen;
+    *diagnostic = choice_error;
+    return NULL;
+}
+
+LLVMTargetMachineRef create_target_machine(const struct target *target) {
+    LLVMTargetRef architecture;
+    char *error;
+    if (LLVMGetTargetFromTriple(target->triple, &architecture, &error)) {
+        LLVMDisposeMessage(error);
+        return NULL;
+    }
+    return LLVMCreateTargetMachine(architecture, target->triple, target->cpu, target->features,
+                                   LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+#ifdef __x86_64__
+void extend_half(void) __asm__("__extendhfsf2");
+void truncate_to_half(void) __asm__("__truncsfhf2");
+#endif
+
+#define ROUTINE(name) {#name, (void (*)(void))(name)}
+const struct library_routine library_routines[] = {
+    ROUTINE(memcpy),
+    ROUTINE(memmove),
+    ROUTINE(memset),
+    ROUTINE(fma),
+    ROUTINE(fmaf),
+    ROUTINE(floor),
+    ROUTINE(floorf),
+    ROUTINE(ceil),
+    ROUTINE(ceilf),
+    ROUTINE(trunc),
+    ROUTINE(truncf),
+    ROUTINE(roundeven),
+    ROUTINE(roundevenf),
+#ifdef __x86_64__
+    {"__extendhfsf2", extend_half},
+    {"__truncsfhf2", truncate_to_half},
+#endif
+};
+const uint32_t library_routine_count = COUNT_OF(library_routines);

@@ -1,0 +1,35 @@
+/* The CPU that kernels are compiled for. All that the backend knows of particular CPUs is here. */
+#ifndef HEDDLE_BACKEND_TARGET_H
+#define HEDDLE_BACKEND_TARGET_H
+
+#include <llvm-c/TargetMachine.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/diagnostic.h"
+
+struct target {
+    char triple[64], cpu[64];
+    char features[4096]; /* as LLVM spells them */
+    char summary[256];   /* the vector extensions, for people */
+    bool is_runnable;    /* on this machine */
+
+    uint32_t vector_bits;
+    uint32_t least_masked_bits; /* of an element that masked loads and stores exist for; else 128 */
+    const char *permute;        /* an intrinsic (words, indexes) on one vector, or NULL */
+};
+
+/* The host's CPU, or the one that HEDDLE_CPU names. */
+const struct target *current_target(struct diagnostic *diagnostic);
+
+LLVMTargetMachineRef create_target_machine(const struct target *target);
+
+/* The C library and compiler routines that LLVM calls where the CPU lacks an instruction. */
+struct library_routine {
+    const char *name;
+    void (*address)(void);
+};
+extern const struct library_routine library_routines[];
+extern const uint32_t library_routine_count;
+
+#endif
