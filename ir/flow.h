@@ -42,6 +42,12 @@ static inline bool ir_is_loop_header(const struct ir_block *block) {
     return block->loop != NULL && block->loop->header == block;
 }
 
+/* Needs closed loops, and blocks in order. */
+static inline struct ir_block *ir_latch_of(const struct ir_loop *loop) {
+    struct ir_block *const *sources = loop->header->predecessors.items;
+    return sources[sources[1]->index > sources[0]->index];
+}
+
 /* A NULL loop is the whole function. */
 bool ir_loop_contains(const struct ir_loop *loop, const struct ir_block *block);
 

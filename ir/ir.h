@@ -25,6 +25,7 @@ struct ir_value {
     struct ir_value **operands;
     uint64_t immediate;
     const struct ir_symbol *symbol;
+    const struct shape *shape;
     struct ir_location location;
     uint64_t possible_bits; /* a bit that is clear here is clear in the value */
 

@@ -103,6 +103,8 @@ enum ir_effect {
     X(ACTIVE_MASK,  "active_mask",  "w",    E_READS)                                               \
     X(BARRIER,      "barrier",      "wwwp", E_WRITES) /* id, threads or 0, vote; ir_barrier */     \
     X(PAUSE,        "pause",        "-",    E_WRITES) /* lets other threads run */                 \
+    X(YIELD,        "yield",        "-",    E_WRITES) /* a hint to let other warps catch up */     \
+    X(LINEARISE,    "linearise",    "tt",   E_READS)  /* in `shape`, as its first lanes say */     \
     X(CLOCK,        "clock",        "d",    E_READS)  /* nanoseconds */                            \
     X(FAULT_IF,     "fault_if",     "-p",   E_WRITES) /* mode: ir_fault */                         \
     X(BUILTIN,      "builtin",      "d*",   E_READS | E_WRITES) /* mode: ir_builtin; i64s */       \

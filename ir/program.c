@@ -24,6 +24,20 @@ struct ir_program *ir_load_program(struct arena *arena, const struct ir_module *
     return program;
 }
 
+static void tune_loops(struct ir_program *program) {
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        if (ir_find_loops(routine->function) == 0)
+            continue;
+        if (ir_regroup_lanes(routine->function)) {
+            ir_close_loops(routine->function);
+            ir_order_blocks(routine->function);
+        }
+        bool has_other_warps = routine->index == 0 && ir_block_threads(program) > GANG_WIDTH;
+        if (has_other_warps && ir_interleave_warps(routine->function))
+            ir_order_blocks(routine->function);
+    }
+}
+
 void ir_schedule_program(struct ir_program *program, bool expands_math) {
     IR_FOR_EACH_ROUTINE (routine, program) {
         struct ir_function *function = routine->function;
@@ -39,6 +53,8 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
         ir_order_blocks(function);
     }
     ir_choose_form(program);
+    if (program->width == GANG_WIDTH)
+        tune_loops(program);
     ir_lower_windows(program);
     IR_FOR_EACH_ROUTINE (routine, program) {
         ir_verify(routine->function, true);

@@ -117,11 +117,22 @@ static void emit_branch(struct emitter *e, const struct ir_value *condition) {
     go_on(e, block, block->successors, 2);
 }
 
+/* With lanes parked, there would be more to keep than is worth it. */
+static void emit_yield(struct emitter *e) {
+    LLVMValueRef is_whole = LLVMBuildICmp(e->b, LLVMIntEQ, e->mask, e->entry_mask, "");
+    LLVMBasicBlockRef goes_on = enter_if(e, is_whole, LIKELY);
+    leave_region(e, e->block);
+    enter_block(e, goes_on);
+    follow_edge(e, 0);
+}
+
 static void emit_terminator(struct emitter *e, const struct ir_value *last) {
     if (last->op == OP_BRANCH)
         emit_branch(e, last->operands[0]);
-    else if (last->op == OP_JUMP && e->regions != NULL && ends_in_barrier(e->block))
+    else if (last->op == OP_JUMP && e->regions != NULL && ends_in(e->block, OP_BARRIER))
         leave_region(e, e->block);
+    else if (last->op == OP_JUMP && e->regions != NULL && ends_in(e->block, OP_YIELD))
+        emit_yield(e);
     else if (last->op == OP_JUMP)
         follow_edge(e, 0);
     else if (last->op == OP_EXIT)
@@ -198,7 +209,7 @@ bool *find_reached_blocks(const struct emitter *e, const struct ir_block *entry,
         if (flow_of(e, block)->parked.count > 0)
             ARRAY_PUSH(e->arena, work, block_at(e, flow_of(e, block)->parked.items[0]));
         for (uint32_t i = 0; i < block->successor_count; i++)
-            if (!stops_at_barriers || !ends_in_barrier(block))
+            if (!stops_at_barriers || !ends_in(block, OP_BARRIER))
                 ARRAY_PUSH(e->arena, work, block->successors[i]);
     }
     return reached;

@@ -206,14 +206,14 @@ struct regions *plan_regions(struct emitter *e);
 /* Runs a block's `gang_count` gangs from barrier to barrier, calling `start_gang` for each turn. */
 void emit_regions(struct emitter *e, LLVMValueRef gang_count,
                   void (*start_gang)(struct emitter *e, LLVMValueRef gang_index));
-/* Ends the gang's turn at the barrier that ends `block`. */
+/* Ends the gang's turn at the barrier or yield that ends `block`. */
 void leave_region(struct emitter *e, const struct ir_block *block);
 /* A block may be emitted in several regions, so values pass between blocks through slots. */
 void import_value(struct emitter *e, const struct ir_value *value);
 void export_value(struct emitter *e, const struct ir_value *value);
 
-static inline bool ends_in_barrier(const struct ir_block *block) {
-    return block->last->previous != NULL && block->last->previous->op == OP_BARRIER;
+static inline bool ends_in(const struct ir_block *block, enum ir_op op) {
+    return block->last->previous != NULL && block->last->previous->op == op;
 }
 
 #endif

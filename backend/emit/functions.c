@@ -182,7 +182,7 @@ static void emit_callee(struct emitter *e) {
 }
 
 struct needs {
-    bool has_barrier, must_suspend, leaves_kernel;
+    bool has_barrier, has_yield, must_suspend, leaves_kernel;
 };
 
 static struct needs find_needs(const struct ir_program *program) {
@@ -196,6 +196,7 @@ static struct needs find_needs(const struct ir_program *program) {
                     value->op == OP_ACTIVE_MASK ||
                     (value->order != ORDER_WEAK && (value->op == OP_LOAD || value->op == OP_STORE));
                 needs.has_barrier |= is_barrier;
+                needs.has_yield |= value->op == OP_YIELD;
                 needs.must_suspend |= value->op == OP_PAUSE || (is_barrier && routine->index > 0) ||
                                       (meets_lanes && program->width == 1);
                 needs.leaves_kernel |=
@@ -224,7 +225,8 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
 
     struct needs needs = find_needs(program);
     e.leaves_kernel = needs.leaves_kernel;
-    e.regions = needs.has_barrier && !needs.must_suspend ? plan_regions(&e) : NULL;
+    e.regions =
+        (needs.has_barrier || needs.has_yield) && !needs.must_suspend ? plan_regions(&e) : NULL;
     result.runs_blocks = e.regions != NULL || !(needs.has_barrier || needs.must_suspend);
     uint32_t threads = ir_block_threads(program);
     if (e.regions != NULL)

@@ -104,6 +104,26 @@ static LLVMValueRef first_running_lane(struct emitter *e, const struct ir_value 
     return read_lane(e, prepare_lanes(e, value), lowest_lane(e, e->mask));
 }
 
+/* Each piece's base is what its first running lane implies. */
+static void emit_linearise(struct emitter *e, const struct ir_value *value) {
+    struct lane_reader key = prepare_lanes(e, value->operands[0]);
+    struct lanes *lanes = define(e, value);
+    uint32_t pieces = value->shape->pieces, length = shape_piece_length(pieces);
+    for (uint32_t piece = 0; piece < pieces; piece++)
+        lanes->parts[piece] = LLVMConstNull(integer_type(e, value->type));
+    struct lane_reader distances = prepare_lanes(e, value);
+    LLVMValueRef bases[MOST_PIECES];
+    for (uint32_t piece = 0; piece < pieces; piece++) {
+        uint32_t first = piece * length, last = first + length - 1;
+        LLVMValueRef running = binary_constant(e, LLVMAnd, e->mask, ir_low_bits(length) << first);
+        LLVMValueRef lane = lowest_lane(e, binary_constant(e, LLVMOr, running, 1ULL << last));
+        LLVMValueRef found = LLVMBuildFreeze(e->b, read_lane(e, key, lane), "");
+        bases[piece] = binary(e, LLVMSub, found, read_lane(e, distances, lane));
+    }
+    for (uint32_t piece = 0; piece < pieces; piece++)
+        lanes->parts[piece] = bases[piece];
+}
+
 static LLVMValueRef arrive_at_barrier(struct emitter *e, const struct ir_value *value) {
     LLVMValueRef id = first_running_lane(e, value->operands[0]);
     LLVMValueRef threads = first_running_lane(e, value->operands[1]);
@@ -140,6 +160,8 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
                            : LLVMAtomicOrderingSequentiallyConsistent,
                        false, "");
         return NULL;
+    case OP_YIELD: /* it counts at the jump that follows */
+        return NULL;
     case OP_PAUSE:
         call_service(e, SERVICE(pause), NULL, VALUES(e->gang));
         return NULL;
@@ -164,6 +186,8 @@ void emit_value(struct emitter *e, const struct ir_value *value) {
     e->lane_arrays_in_use = 0;
     if (ir_is_arithmetic(value)) {
         emit_arithmetic(e, value);
+    } else if (value->op == OP_LINEARISE) {
+        emit_linearise(e, value);
     } else if (value->op == OP_LOAD) {
         emit_load(e, value);
     } else if (value->op == OP_STORE) {

@@ -19,6 +19,7 @@ struct carried_value {
 
 struct region {
     const struct ir_block *entry;
+    bool follows_yield;
     const bool *holds; /* by block */
     ARRAY(const struct ir_value *) live;
 };
@@ -31,6 +32,7 @@ struct regions {
     const struct region *current;
     uint32_t most_gangs;
     LLVMValueRef gang_index, next_regions, masks;
+    LLVMValueRef yielded; /* a slot: the gangs that must have another turn before a barrier opens */
     LLVMBasicBlockRef turn_done;
 };
 
@@ -126,13 +128,16 @@ struct regions *plan_regions(struct emitter *e) {
     ARRAY_PUSH(e->arena, r->list, (struct region){.entry = function->blocks.items[0]});
     const struct ir_value *first = NULL;
     IR_FOR_EACH_BLOCK (block, function) {
-        if (!ends_in_barrier(block))
+        bool is_barrier = ends_in(block, OP_BARRIER);
+        if (!is_barrier && !ends_in(block, OP_YIELD))
             continue;
-        first = first != NULL ? first : block->last->previous;
-        if (!is_plain_barrier(e, block->last->previous, first) || r->list.count == MOST_REGIONS)
+        first = first == NULL && is_barrier ? block->last->previous : first;
+        if (r->list.count == MOST_REGIONS ||
+            (is_barrier && !is_plain_barrier(e, block->last->previous, first)))
             return NULL;
         r->starting_at[block->successors[0]->index] = r->list.count;
-        ARRAY_PUSH(e->arena, r->list, (struct region){.entry = block->successors[0]});
+        ARRAY_PUSH(e->arena, r->list,
+                   (struct region){.entry = block->successors[0], .follows_yield = !is_barrier});
     }
     if (!stays_small(e, r))
         return NULL;
@@ -202,7 +207,11 @@ void leave_region(struct emitter *e, const struct ir_block *block) {
     for (uint32_t i = 0; i < next->live.count; i++)
         if (r->current->holds[next->live.items[i]->block->index])
             transfer(e, next->live.items[i], true);
-    if (is_masked(e, next->entry))
+    if (next->follows_yield)
+        write_slot(e, r->yielded,
+                   binary(e, LLVMOr, read_slot(e, r->yielded),
+                          binary(e, LLVMShl, word(e, 1), r->gang_index)));
+    else if (is_masked(e, next->entry))
         LLVMBuildStore(e->b, e->mask, own_element(e, r->masks));
     LLVMBuildStore(e->b, word(e, index), own_element(e, r->next_regions));
     LLVMBuildBr(e->b, r->turn_done);
@@ -238,7 +247,7 @@ static void emit_region(struct emitter *e, uint32_t index, const struct turns *t
     for (uint32_t i = 0; i < region->live.count; i++)
         transfer(e, region->live.items[i], false);
     emit_body(e, region->entry,
-              is_masked(e, region->entry)
+              is_masked(e, region->entry) && !region->follows_yield
                   ? LLVMBuildLoad2(e->b, e->i32, own_element(e, r->masks), "")
                   : e->entry_mask);
 
@@ -262,6 +271,8 @@ void emit_regions(struct emitter *e, LLVMValueRef gang_count,
                           new_block(e, "round_done"), start_gang};
     LLVMValueRef all =
         binary(e, LLVMLShr, word(e, UINT32_MAX), binary(e, LLVMSub, word(e, 32), gang_count));
+    r->yielded = new_slot(e, e->i32);
+    write_slot(e, r->yielded, word(e, 0));
     write_slot(e, turns.due, all);
     write_slot(e, turns.alive, all);
     emit_region(e, 0, &turns);
@@ -269,7 +280,9 @@ void emit_regions(struct emitter *e, LLVMValueRef gang_count,
     enter_block(e, turns.round_done);
     LLVMBasicBlockRef block_done = new_block(e, "block_done"), never = new_block(e, "never");
     LLVMValueRef alive = read_slot(e, turns.alive);
-    write_slot(e, turns.due, alive);
+    LLVMValueRef yielded = read_slot(e, r->yielded);
+    write_slot(e, turns.due, choose(e, compare_constant(e, LLVMIntNE, yielded, 0), yielded, alive));
+    write_slot(e, r->yielded, word(e, 0));
     branch(e, compare_constant(e, LLVMIntNE, alive, 0), EITHER, turns.dispatch, block_done);
     enter_block(e, never);
     LLVMBuildUnreachable(e->b);

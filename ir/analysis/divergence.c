@@ -13,6 +13,7 @@ enum { MOST_PARKED = 2048 };
 struct analysis {
     const struct ir_function *function;
     struct ir_divergence *result;
+    const bool *differs; /* NULL for all */
     bool changed;
 };
 
@@ -93,14 +94,17 @@ static void update_shape(struct analysis *a, const struct ir_value *value) {
         return;
     struct shape shape;
     if (value->op == OP_PHI) {
-        shape = a->result->blocks[value->block->index].is_join ? varying
-                                                               : *a->result->shapes[value->id];
+        bool is_blended = a->result->blocks[value->block->index].is_join &&
+                          (a->differs == NULL || a->differs[value->id]);
+        shape = is_blended ? varying : *a->result->shapes[value->id];
         for (uint32_t i = 0; i < value->operand_count; i++)
             shape_merge(&shape, operand_shape(a, value, i), value->type);
     } else if (value->op == OP_SPECIAL && value->mode == SPECIAL_FLAT_THREAD) {
         shape_set_uniform(&shape, ir_trailing_zeros(GANG_WIDTH), 0);
         for (uint32_t lane = 0; lane < GANG_WIDTH; lane++)
             shape.offsets[lane] = lane;
+    } else if (value->op == OP_LINEARISE) {
+        shape = *value->shape;
     } else if (ir_is_arithmetic(value)) {
         find_arithmetic_shape(a, value, &shape);
     } else {
@@ -159,14 +163,15 @@ static void update_flow(struct analysis *a, const struct ir_block *block) {
     }
 }
 
-struct ir_divergence *ir_find_divergence(const struct ir_function *function, uint32_t width) {
+static struct ir_divergence *analyse(const struct ir_function *function, uint32_t width,
+                                     const bool *differs) {
     struct arena *arena = function->arena;
     struct ir_divergence *result = ARENA_NEW(arena, struct ir_divergence);
     result->blocks = ARENA_ARRAY(arena, struct block_flow, function->blocks.count);
     result->shapes = ARENA_ARRAY(arena, const struct shape *, function->value_count);
     for (uint32_t i = 0; i < function->value_count; i++)
         result->shapes[i] = width == 1 ? &uniform : &unknown;
-    struct analysis a = {function, result, width > 1};
+    struct analysis a = {function, result, differs, width > 1};
     while (a.changed) {
         a.changed = false;
         IR_FOR_EACH_BLOCK (block, function) {
@@ -176,4 +181,13 @@ struct ir_divergence *ir_find_divergence(const struct ir_function *function, uin
         }
     }
     return result;
+}
+
+struct ir_divergence *ir_find_divergence(const struct ir_function *function, uint32_t width) {
+    return analyse(function, width, NULL);
+}
+
+struct ir_divergence *ir_find_hoped_shapes(const struct ir_function *function,
+                                           const bool *differs) {
+    return analyse(function, GANG_WIDTH, differs);
 }

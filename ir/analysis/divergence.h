@@ -23,6 +23,10 @@ struct ir_divergence {
 /* Needs closed loops and ordered blocks. With a width of 1, everything is uniform. */
 struct ir_divergence *ir_find_divergence(const struct ir_function *function, uint32_t width);
 
+/* The shapes there would be if lanes that meet at a phi always agreed, unless it is in `differs`.
+ */
+struct ir_divergence *ir_find_hoped_shapes(const struct ir_function *function, const bool *differs);
+
 static inline const struct shape *ir_shape_of(const struct ir_divergence *divergence,
                                               const struct ir_value *value) {
     return divergence->shapes[value->id];

@@ -53,9 +53,7 @@ struct loop_survey {
 
 static struct loop_survey survey_loop(struct search *s, const struct ir_loop *loop) {
     struct loop_survey survey = {0};
-    const struct ir_block *header = loop->header, *latch = header->predecessors.items[0];
-    if (!ir_is_back_edge(latch, header))
-        latch = header->predecessors.items[1];
+    const struct ir_block *header = loop->header, *latch = ir_latch_of(loop);
     for (uint32_t index = header->index; index <= latch->index; index++) {
         const struct ir_block *block = s->function->blocks.items[index];
         IR_FOR_EACH_VALUE (value, block) {

@@ -16,6 +16,8 @@ void ir_specialise(const struct ir_program *program, struct ir_function *functio
 void ir_close_loops(struct ir_function *function);
 void ir_split_at_barriers(struct ir_function *function);
 void ir_order_blocks(struct ir_function *function);
+bool ir_regroup_lanes(struct ir_function *function);
+bool ir_interleave_warps(struct ir_function *function);
 
 void ir_collect_functions(struct ir_program *program, const struct ir_symbol *kernel);
 void ir_inline_calls(struct ir_program *program);
