@@ -1,3 +1,37 @@
-# <cuda.h>, for the driver API's clients.
-add_library(heddle_cuda_headers INTERFACE)
-target_include_directories(heddle_cuda_headers INTERFACE driver/include)
+# libheddle-core.so holds all state, and the compiler. The other libraries are thin fronts on it.
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+
+# As heddle_layer does, shows the headers of this folder and the ones below it, and no others.
+set(view ${PROJECT_BINARY_DIR}/layers/runtime)
+file(MAKE_DIRECTORY ${view})
+foreach(layer runtime backend ir support)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${view}/${layer} SYMBOLIC)
+endforeach()
+
+# The device profiles that ship with heddle are compiled in.
+file(GLOB profiles CONFIGURE_DEPENDS profiles/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
+set(rows "")
+foreach(profile ${profiles})
+  cmake_path(GET profile STEM LAST_ONLY name)
+  file(READ ${profile} text)
+  string(REPLACE "\n" "\\n" text "${text}")
+  string(APPEND rows "BUILT_IN(\"${name}\", \"${text}\")\n")
+endforeach()
+file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "${rows}")
+
+# heddle lives in other people's processes. So LLVM and the C++ library are hidden inside the core,
+# their static objects are never destroyed, and the core stays once it is loaded.
+file(GLOB sources CONFIGURE_DEPENDS core/*.c exec/*.c)
+add_library(heddle_core SHARED ${sources})
+target_include_directories(heddle_core PUBLIC ${view} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(heddle_core PRIVATE heddle_frontend heddle_backend PkgConfig::YAML
+                      Threads::Threads ${CMAKE_DL_LIBS} m)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
+target_link_options(heddle_core PRIVATE -static-libstdc++ LINKER:--version-script=${exports}
+                    LINKER:--wrap=__cxa_atexit,-Bsymbolic,-z,nodelete,--gc-sections,--as-needed)
+set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle-core LINKER_LANGUAGE CXX
+                      LINK_DEPENDS ${exports})
+
+add_subdirectory(driver)
+add_subdirectory(cudart)

@@ -48,7 +48,7 @@ HEDDLE_EXPORT enum status heddle_context_get_current(struct context **context);
  * was destroyed or reset, or else the context's sticky error. */
 HEDDLE_EXPORT enum status heddle_context_require_current(struct context **context);
 
-/* In these two, NULL is the current context. */
+/* In these two, NULL is the current context. An inactive primary context still has its info. */
 HEDDLE_EXPORT enum status heddle_context_info(struct context *context, struct context_info *info);
 HEDDLE_EXPORT enum status heddle_context_synchronize(struct context *context);
 

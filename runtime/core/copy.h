@@ -39,4 +39,10 @@ HEDDLE_EXPORT enum status heddle_fill(const struct region *to, const struct exte
                                       uint32_t value, unsigned value_size, struct stream *stream,
                                       enum completion completion);
 
+enum word_operation { WAIT_AT_LEAST, WAIT_EQUAL, WAIT_AND, WAIT_NOR, WRITE_WORD };
+
+/* Holds the stream until a word of 4 or 8 bytes meets a condition, or writes the word. */
+HEDDLE_EXPORT enum status heddle_stream_word(struct stream *stream, enum word_operation operation,
+                                             void *address, unsigned size, uint64_t value);
+
 #endif

@@ -48,6 +48,16 @@ HEDDLE_EXPORT enum status heddle_kernel_get_attribute(struct kernel *kernel, int
 HEDDLE_EXPORT enum status heddle_kernel_set_attribute(struct kernel *kernel, int device,
                                                       int attribute, int value);
 
+/* Where the driver API's deprecated calls gather a launch. It lasts as long as the function. */
+struct staged_launch {
+    uint32_t block_size[3], dynamic_shared_size;
+    size_t argument_size;
+    char arguments[4096];
+};
+
+HEDDLE_EXPORT enum status heddle_function_staged_launch(struct function *function,
+                                                        struct staged_launch **staged);
+
 /* How many blocks one multiprocessor holds. */
 HEDDLE_EXPORT enum status heddle_occupancy_blocks(struct function *function, int block_size,
                                                   size_t dynamic_shared_size, int *blocks);
@@ -75,8 +85,7 @@ struct launch_request {
 HEDDLE_EXPORT enum status heddle_launch_apply_attribute(struct launch_request *request,
                                                         int attribute, const void *value);
 
-/* Sizes that are 0 or past the device's limits give STATUS_INVALID_VALUE. So do those past the
- * kernel's, but for too many threads, which give STATUS_LAUNCH_OUT_OF_RESOURCES. */
+/* Sizes that are 0, or past the device's limits or the kernel's, give STATUS_INVALID_VALUE. */
 HEDDLE_EXPORT enum status heddle_launch(const struct launch_request *request);
 
 #endif

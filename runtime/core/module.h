@@ -20,6 +20,7 @@ struct code_image {
 
 enum load_mode {
     LOAD_NOW,
+    LOAD_BINARIES_LAZILY, /* but PTX text at once */
     LOAD_LAZILY,          /* copies the images, and reads them at first use */
     LOAD_LAZILY_IN_PLACE, /* the same, but they must last until the library is unloaded */
 };

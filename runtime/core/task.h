@@ -12,7 +12,7 @@ typedef enum status task_function(const void *payload);
 struct task {
     const char *name; /* a string constant */
     task_function *run;
-    const void *payload; /* copied as plain bytes, to an address aligned to 64 */
+    const void *payload; /* copied as plain bytes, unless the task runs at once */
     size_t payload_size;
     bool is_short; /* a few microseconds: if the stream is idle, the caller runs it at once */
     bool wait;     /* return only when it has run, as for a result in host memory */

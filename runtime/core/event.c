@@ -1,0 +1,139 @@
+#include <sched.h>
+
+#include "runtime/core/internal/handles.h"
+#include "runtime/core/internal/queue.h"
+
+/* The one flag of a record, and of a wait. It means something only while a graph is captured. */
+enum { EVENT_EXTERNAL = 1 };
+
+struct event {
+    struct context *context;
+    unsigned flags;
+
+    /* Guarded by the scheduler's lock. */
+    struct marker marker; /* of the latest record; its stream is NULL if there was none */
+    uint64_t nanoseconds; /* when that was reached */
+};
+
+static struct handle_table events = HANDLE_TABLE(struct event);
+
+static enum status check_event(struct event *event) {
+    RETURN_IF_FAILED(check_initialized());
+    return handle_is_live(&events, event) ? event->context->error : STATUS_INVALID_HANDLE;
+}
+
+enum status heddle_event_create(unsigned flags, struct event **result) {
+    struct context *context;
+    RETURN_IF_FAILED(context_resolve(NULL, &context));
+    if (result == NULL ||
+        (flags & ~(EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING | EVENT_INTERPROCESS)) != 0 ||
+        (flags & (EVENT_INTERPROCESS | EVENT_DISABLE_TIMING)) == EVENT_INTERPROCESS)
+        return STATUS_INVALID_VALUE;
+
+    scheduler_lock(); /* a queued record may still look at the slot */
+    struct event *event = handle_create(&events);
+    if (event != NULL) {
+        *event = (struct event){.context = context, .flags = flags};
+        handle_publish(event);
+        *result = event;
+    }
+    scheduler_unlock();
+    return event != NULL ? STATUS_OK : STATUS_OUT_OF_MEMORY;
+}
+
+enum status heddle_event_destroy(struct event *event) {
+    RETURN_IF_FAILED(check_initialized());
+    if (!handle_withdraw(&events, event))
+        return STATUS_INVALID_HANDLE;
+    handle_free(&events, event);
+    return STATUS_OK;
+}
+
+void destroy_events_of(struct context *context) {
+    scheduler_lock();
+    size_t cursor = 0;
+    for (struct event *event; (event = handle_next(&events, &cursor)) != NULL;)
+        if (event->context == context)
+            heddle_event_destroy(event);
+    scheduler_unlock();
+}
+
+static void note_time(void *data, uint64_t ticket) {
+    struct event *event = data;
+    if (event->marker.ticket == ticket)
+        event->nanoseconds = monotonic_nanoseconds();
+}
+
+enum status heddle_event_record(struct event *event, struct stream *stream, unsigned flags) {
+    RETURN_IF_FAILED(check_event(event));
+    RETURN_IF_FAILED(stream_resolve(stream, &stream));
+    if (stream->context != event->context)
+        return STATUS_INVALID_HANDLE;
+    if ((flags & ~EVENT_EXTERNAL) != 0)
+        return STATUS_INVALID_VALUE;
+
+    struct command command = {.kind = COMMAND_NOTIFY, .notify = {note_time, event}};
+    scheduler_lock();
+    struct marker previous = event->marker;
+    enum status status = queue_append(stream, &command, &event->marker);
+    if (status != STATUS_OK)
+        event->marker = previous;
+    queue_unlock();
+    return status;
+}
+
+enum status heddle_stream_wait_event(struct stream *stream, struct event *event, unsigned flags) {
+    RETURN_IF_FAILED(stream_resolve(stream, &stream));
+    RETURN_IF_FAILED(check_event(event));
+    if ((flags & ~EVENT_EXTERNAL) != 0)
+        return STATUS_INVALID_VALUE;
+    scheduler_lock();
+    struct command command = {.kind = COMMAND_WAIT, .awaited = event->marker};
+    enum status status = queue_append(stream, &command, NULL);
+    queue_unlock();
+    return status;
+}
+
+/* Returns whether the event's latest record has been reached. */
+static bool read_event(const struct event *event, struct event *copy) {
+    scheduler_lock();
+    *copy = *event;
+    bool is_reached = marker_is_reached(event->marker);
+    scheduler_unlock();
+    return is_reached;
+}
+
+enum status heddle_event_query(struct event *event) {
+    RETURN_IF_FAILED(check_event(event));
+    struct event copy;
+    if (read_event(event, &copy)) {
+        executor_host_synchronised();
+        return copy.context->error;
+    }
+    sched_yield(); /* a program that polls shares its CPU with the work */
+    return STATUS_NOT_READY;
+}
+
+enum status heddle_event_synchronize(struct event *event) {
+    RETURN_IF_FAILED(check_event(event));
+    struct event copy;
+    read_event(event, &copy);
+    RETURN_IF_FAILED(wait_for_marker(copy.marker));
+    return copy.context->error;
+}
+
+enum status heddle_event_elapsed(struct event *start, struct event *end, float *milliseconds) {
+    RETURN_IF_FAILED(check_event(start));
+    RETURN_IF_FAILED(check_event(end));
+    if (milliseconds == NULL)
+        return STATUS_INVALID_VALUE;
+    struct event first, second;
+    bool is_first_reached = read_event(start, &first), is_second_reached = read_event(end, &second);
+    if (first.marker.stream == NULL || second.marker.stream == NULL ||
+        ((first.flags | second.flags) & EVENT_DISABLE_TIMING) || first.context != second.context)
+        return STATUS_INVALID_HANDLE;
+    if (!is_first_reached || !is_second_reached)
+        return STATUS_NOT_READY;
+    *milliseconds = (float)((double)(int64_t)(second.nanoseconds - first.nanoseconds) / 1e6);
+    return STATUS_OK;
+}

@@ -1,0 +1,51 @@
+/* The record of every allocation, by address. The memory lock guards it, the arena and the pools.
+ * A thread that holds this lock may take the scheduler's, but not the other way round. */
+#ifndef HEDDLE_RUNTIME_CORE_INTERNAL_ALLOCATIONS_H
+#define HEDDLE_RUNTIME_CORE_INTERNAL_ALLOCATIONS_H
+
+#include "runtime/core/internal/blocks.h"
+#include "runtime/core/internal/queue.h"
+
+enum { ATTACH_GLOBAL = 1, ATTACH_HOST = 2, ATTACH_SINGLE = 4 };
+
+struct allocation {
+    struct memory_info info;
+    struct block *block; /* NULL for registered memory */
+    bool is_variable;    /* of a module, so the program may not free it */
+    struct page_hints *hints;
+    struct link link;
+    struct marker last_use; /* after a stream-ordered free */
+};
+
+void memory_lock(void);
+/* Returns `status`. */
+enum status memory_unlock(enum status status);
+
+/* Zeroed memory for a module. These two take the lock themselves. */
+enum status allocate_variable(const struct memory_info *info, size_t alignment, void **address);
+void free_variable(void *address);
+
+/* The rest need the lock. */
+struct allocation *allocation_find(const void *address);
+/* Takes the kind, size, owner and flags from `info`. */
+enum status allocation_create(const struct memory_info *info, size_t alignment,
+                              struct allocation **allocation);
+/* Gives it a new id, and puts it on record. */
+enum status allocation_record(struct allocation *allocation);
+void allocation_forget(struct allocation *allocation);
+/* Frees one that is not on record. */
+void allocation_release(struct allocation *allocation);
+/* Changes the size of one that is not on record, within its block. */
+void allocation_resize(struct allocation *allocation, size_t size);
+/* Forgets and releases it. */
+void allocation_destroy(struct allocation *allocation);
+size_t device_memory_left(int device);
+
+/* Takes an allocation from a pool off that pool's account. */
+void pool_disown(struct allocation *allocation);
+/* Completes the stream-ordered frees whose time has come. */
+void complete_due_frees(void);
+/* Waits, without the lock, for all stream-ordered frees. False if there were none. */
+bool await_pending_frees(void);
+
+#endif

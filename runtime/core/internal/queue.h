@@ -1,0 +1,137 @@
+/* A stream is a queue of commands, of which the first is under way. Commands enter through
+ * queue_submit_work and queue_append alone. Work is plain bytes, so it can be kept and replayed.
+ *
+ * Each command gets a ticket from one counter. A marker, which is a stream and a ticket, is reached
+ * when the stream holds no command with that ticket or a lower one. That stays true after the
+ * stream is destroyed and its slot is used again, so a marker needs no reference count. */
+#ifndef HEDDLE_RUNTIME_CORE_INTERNAL_QUEUE_H
+#define HEDDLE_RUNTIME_CORE_INTERNAL_QUEUE_H
+
+#include "runtime/core/internal/pool.h"
+#include "runtime/core/internal/state.h"
+
+enum { STREAM_HINT_COUNT = 4, STREAM_HINT_SIZE = 32 };
+
+/* The numbers of launch attributes, some of which a stream also has. */
+enum launch_attribute {
+    ATTRIBUTE_IGNORED,
+    ATTRIBUTE_ACCESS_POLICY_WINDOW,
+    ATTRIBUTE_COOPERATIVE,
+    ATTRIBUTE_SYNCHRONIZATION_POLICY,
+    ATTRIBUTE_CLUSTER_SIZE,
+    ATTRIBUTE_CLUSTER_SCHEDULING,
+    ATTRIBUTE_PROGRAMMATIC_SERIALIZATION,
+    ATTRIBUTE_PROGRAMMATIC_EVENT,
+    ATTRIBUTE_PRIORITY,
+    ATTRIBUTE_DOMAIN_MAP,
+    ATTRIBUTE_DOMAIN,
+    ATTRIBUTE_PREFERRED_CLUSTER_SIZE,
+    ATTRIBUTE_COMPLETION_EVENT,
+    ATTRIBUTE_UPDATABLE_NODE,
+    ATTRIBUTE_SHARED_CARVEOUT,
+    ATTRIBUTE_LINK_SCHEDULING = 16,
+};
+
+struct stream {
+    struct context *context;
+    uint64_t id;
+    unsigned flags;
+    _Atomic int priority;
+
+    /* Guarded by the scheduler's lock. */
+    struct command *first, *last;
+    uint64_t ordered_ticket; /* it already waits for the implicit dependencies up to this one */
+    unsigned depth;
+    bool is_destroyed;
+    struct link busy_link;
+    struct link blocked_link; /* among another's `blocked`, or among the streams to move on */
+    struct link blocked;      /* the streams whose first command waits for this one */
+    uint8_t hints[STREAM_HINT_COUNT][STREAM_HINT_SIZE];
+};
+
+struct marker {
+    struct stream *stream; /* NULL for one that is always reached */
+    uint64_t ticket;
+};
+
+/* What the pool does for a command. Each function gets the command's copy of the payload. */
+struct work_kind {
+    void (*start)(void *payload); /* may be NULL */
+    unit_function *run;
+    /* May be NULL. Called if the work started; a failure becomes the context's sticky error. */
+    enum status (*finish)(void *payload, uint64_t spent_nanoseconds);
+};
+
+struct work {
+    const struct work_kind *kind;
+    struct job_shape shape;
+    void *payload; /* if the stream is idle and `is_short`, used in place; or else copied */
+    size_t payload_size;
+    /* If set, these bytes follow the payload in a copy, aligned to a cache line, and the payload's
+     * first member, which is a pointer to them, is made to point there. */
+    const void *attachment;
+    size_t attachment_size;
+    bool is_short; /* handing it to another thread would take longer than doing it */
+};
+
+enum command_kind { COMMAND_WORK, COMMAND_WAIT, COMMAND_NOTIFY, COMMAND_HOST_CALL };
+
+struct command {
+    struct command *next;
+    struct stream *stream;
+    uint64_t ticket;
+    enum command_kind kind;
+    void *memory; /* to free */
+    union {
+        struct {
+            const struct work_kind *kind;
+            struct job *job;
+        } work;
+        struct marker awaited;
+        struct {
+            void (*function)(void *data, uint64_t ticket); /* called under the scheduler's lock */
+            void *data;
+        } notify;
+        struct {
+            host_function *function; /* or else the callback */
+            stream_callback *callback;
+            struct stream *handle;
+            void *data;
+            struct command *next;
+        } call;
+    };
+};
+
+/* From any stream handle to the stream itself. Also reports its context's sticky error. */
+enum status stream_resolve(struct stream *handle, struct stream **stream);
+enum status stream_create(struct context *context, unsigned flags, int priority,
+                          struct stream **stream);
+
+/* With `wait`, returns once the work has been done, and reports a sticky error. */
+enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait);
+/* A marker for all that a new command in the stream would have to wait for. */
+enum status queue_mark(struct stream *stream, struct marker *marker);
+bool queue_is_idle(struct stream *stream);
+
+/* A host thread's waits. In a host function, one that would block gives STATUS_NOT_PERMITTED. */
+enum status wait_for_marker(struct marker marker);
+enum status wait_for_stream(struct stream *stream);
+enum status wait_for_context(struct context *context);
+
+/* The rest need the scheduler's lock. */
+
+/* Queues a copy of the command, which is no work. `marker` may be NULL. */
+enum status queue_append(struct stream *stream, const struct command *command,
+                         struct marker *marker);
+void queue_finish_first(struct stream *stream);
+bool marker_is_reached(struct marker marker);
+/* Whether a new command would start at once. */
+bool stream_is_clear(const struct stream *stream);
+void stream_free(struct stream *stream);
+/* Releases the lock, and frees the commands that have finished. */
+void queue_unlock(void);
+
+void start_host_call(struct command *command);
+bool is_in_host_call(void);
+
+#endif

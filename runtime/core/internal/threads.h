@@ -1,0 +1,40 @@
+/* What the core needs of the system's threads and clocks. */
+#ifndef HEDDLE_RUNTIME_CORE_INTERNAL_THREADS_H
+#define HEDDLE_RUNTIME_CORE_INTERNAL_THREADS_H
+
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { CACHE_LINE = 64 };
+
+/* A mutex for short sections that threads enter within nanoseconds of each other: it spins for
+ * longer than the C library's before it sleeps. A zeroed one is free. */
+struct lock {
+    _Atomic uint32_t state;
+};
+
+void lock_acquire(struct lock *lock);
+void lock_release(struct lock *lock);
+
+uint64_t monotonic_nanoseconds(void);
+
+/* False if `word` still holds `value` after a while, when the caller had better sleep. */
+bool spin_while_equal(const _Atomic uint32_t *word, uint32_t value);
+
+/* sem_wait, resumed after signals. */
+void semaphore_wait(sem_t *semaphore);
+
+/* The CPUs that the process may use, by its affinity and its control group's quota. */
+unsigned count_processors(void);
+/* The machine's memory, or the control group's limit if that is lower. */
+uint64_t measure_host_memory(void);
+
+/* A detached thread with the default floating-point state, which takes no signal of the host's. */
+bool start_thread(const char *name, void (*run)(void *), void *argument);
+
+/* Runs the compiler's deep recursions on such a thread with a very large stack, and waits. */
+bool run_on_large_stack(void (*run)(void *), void *argument);
+
+#endif

@@ -1,0 +1,74 @@
+/* How much of the machine this process may use. */
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "runtime/core/internal/threads.h"
+#include "support/macros.h"
+
+enum { MOST_CPUS = 1 << 14 };
+
+/* Reads up to two numbers. Words such as "max" and "-1", which mean no limit, read as 0. */
+static void read_numbers(const char *group, const char *name, uint64_t numbers[2]) {
+    char path[PATH_MAX], line[64];
+    numbers[0] = numbers[1] = 0;
+    if (snprintf(path, sizeof(path), "/sys/fs/cgroup%s/%s", group, name) >= (int)sizeof(path))
+        return;
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return;
+    if (fgets(line, sizeof(line), file) != NULL && line[0] != '-') {
+        char *rest;
+        numbers[0] = strtoull(line, &rest, 10);
+        numbers[1] = strtoull(rest, NULL, 10);
+    }
+    fclose(file);
+}
+
+static uint64_t apply_quota(uint64_t limit, uint64_t quota, uint64_t period) {
+    return quota == 0 ? limit : MIN_OF(limit, (quota + period - 1) / period);
+}
+
+/* The lowest quota in the process's group and those above it, in the unified hierarchy. */
+static uint64_t apply_group_quotas(uint64_t limit, const char *name) {
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    if (file == NULL)
+        return limit;
+    char line[1024];
+    while (fgets(line, sizeof(line), file) != NULL) {
+        if (strncmp(line, "0::", 3) != 0)
+            continue;
+        char *group = line + 3;
+        for (char *end = strchr(group, '\n'); end != NULL; end = strrchr(group, '/')) {
+            *end = '\0';
+            uint64_t numbers[2];
+            read_numbers(group, name, numbers);
+            limit = apply_quota(limit, numbers[0], MAX_OF(numbers[1], 1));
+        }
+    }
+    fclose(file);
+    return limit;
+}
+
+unsigned count_processors(void) {
+    uint64_t count = 1;
+    cpu_set_t *set = CPU_ALLOC(MOST_CPUS);
+    if (set != NULL && sched_getaffinity(0, CPU_ALLOC_SIZE(MOST_CPUS), set) == 0)
+        count = CPU_COUNT_S(CPU_ALLOC_SIZE(MOST_CPUS), set);
+    CPU_FREE(set);
+
+    uint64_t quota[2], period[2]; /* version 1 of control groups, as a container sees it */
+    read_numbers("/cpu", "cpu.cfs_quota_us", quota);
+    read_numbers("/cpu", "cpu.cfs_period_us", period);
+    return apply_group_quotas(apply_quota(count, quota[0], MAX_OF(period[0], 1)), "cpu.max");
+}
+
+uint64_t measure_host_memory(void) {
+    uint64_t size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t limit[2];
+    read_numbers("/memory", "memory.limit_in_bytes", limit);
+    return apply_group_quotas(apply_quota(size, limit[0], 1), "memory.max");
+}

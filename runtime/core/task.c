@@ -1,0 +1,90 @@
+#include <fenv.h>
+#include <stdlib.h>
+
+#include "runtime/core/internal/queue.h"
+
+struct task_payload {
+    const void *argument;
+    task_function *run;
+    enum status status;
+};
+
+struct loop {
+    range_function *body;
+    void *data;
+};
+
+/* The host thread that runs a task may have set another rounding mode, or flushing to zero. */
+static enum status call_with_default_rounding(task_function *run, const void *argument) {
+#if defined(__x86_64__)
+    enum { DEFAULT_STATE = 0x1f80, EXCEPTION_FLAGS = 0x3f };
+    unsigned state = __builtin_ia32_stmxcsr(); /* far quicker than fegetenv */
+    if ((state & ~EXCEPTION_FLAGS) == DEFAULT_STATE)
+        return run(argument);
+#endif
+    fenv_t original;
+    fegetenv(&original);
+    fesetenv(FE_DFL_ENV);
+    enum status status = run(argument);
+    fesetenv(&original);
+    return status;
+}
+
+static bool run_task(void *payload, struct block_range *range, unsigned seat) {
+    (void)range, (void)seat;
+    struct task_payload *task = payload;
+    task->status = call_with_default_rounding(task->run, task->argument);
+    return true;
+}
+
+static enum status finish_task(void *payload, uint64_t spent_nanoseconds) {
+    (void)spent_nanoseconds;
+    return ((struct task_payload *)payload)->status;
+}
+
+enum status heddle_task_submit(struct stream *stream, const struct task *task) {
+    static const struct work_kind kind = {.run = run_task, .finish = finish_task};
+    RETURN_IF_FAILED(stream_resolve(stream, &stream));
+    struct task_payload payload = {.argument = task->payload, .run = task->run};
+    struct work work = {
+        .kind = &kind,
+        .shape.count = 1,
+        .payload = &payload,
+        .payload_size = sizeof(payload),
+        .attachment = task->payload,
+        .attachment_size = task->payload_size,
+        .is_short = task->is_short || task->wait,
+    };
+    return queue_submit_work(stream, &work, task->wait);
+}
+
+static bool run_loop(void *data, struct block_range *range, unsigned seat) {
+    (void)seat;
+    const struct loop *loop = data;
+    loop->body(loop->data, range->next, range->end - range->next);
+    return true;
+}
+
+void heddle_parallel_for(uint64_t count, double item_nanoseconds, range_function *body,
+                         void *data) {
+    if (count == 0)
+        return;
+    struct job_shape shape = {.count = count, .unit_nanoseconds = (float)item_nanoseconds};
+    size_t size = job_storage_size(&shape, heddle_processor_count());
+    void *storage = size > sizeof(struct share) ? aligned_alloc(CACHE_LINE, size) : NULL;
+    if (storage == NULL) {
+        body(data, 0, count);
+        return;
+    }
+    struct loop loop = {body, data};
+    struct job job = {.run = run_loop, .data = &loop};
+    job_initialize(&job, &shape, pool_size(), storage);
+    scheduler_lock();
+    pool_run(&job);
+    scheduler_unlock();
+    free(storage);
+}
+
+unsigned heddle_processor_count(void) {
+    return check_initialized() == STATUS_OK ? pool_size() : 1;
+}
