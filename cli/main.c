@@ -1,0 +1,138 @@
+/* Chooses the subcommand, and holds the help. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+
+static const struct command {
+    const char *name, *arguments, *summary, *details;
+    int (*run)(int count, char **words);
+} commands[] = {
+    {"run", "[--] PROGRAM [ARGUMENT...]", "Run a program, or a build, on heddle's libraries",
+     "Sets the environment and replaces itself with PROGRAM, whose children inherit it.\n"
+     "What make, cmake, nvcc and NVRTC build under it keeps its PTX and runs on heddle.\n",
+     run_command},
+    {"nvcc", "NVCC-ARGUMENT...", "Call nvcc so that the result runs on heddle",
+     "Adds the flags that keep PTX and link heddle's runtime. It takes nvcc from CUDACXX,\n"
+     "PATH, CUDA_HOME, CUDA_PATH or /usr/local/cuda.\n",
+     nvcc_command},
+    {"ir", "FILE.ptx [--kernel NAME] [--block X,Y,Z] [--stage ssa|llvm|opt|asm]",
+     "Show what a kernel compiles to",
+     "  --kernel NAME   only this kernel (default: all)\n"
+     "  --block X,Y,Z   the block shape to compile for (default: 256), or `any`\n"
+     "  --stage ssa     heddle's own form, with each value's shape (default)\n"
+     "          llvm    the vector LLVM IR that heddle emits\n"
+     "          opt     the same, optimised\n"
+     "          asm     the machine's assembly\n",
+     ir_command},
+    {"launch", "JOB.yaml [--driver LIBRARY] [--hex]", "Run kernels on data, with no host program",
+     "  --driver LIBRARY   use this driver instead of heddle: libcuda.so.1 is the system's GPU\n"
+     "  --hex              print bit patterns\n"
+     "\n"
+     "A job file, whose format is in docs/jobs.md:\n"
+     "  version: 1\n"
+     "  module: kernels.ptx\n"
+     "  buffers:\n"
+     "    x: {type: f32, values: [1, 2, 3]}\n"
+     "    y: {type: f32, count: 3, fill: 10}\n"
+     "  launches:\n"
+     "    - {kernel: saxpy, grid: 1, block: 256, args: [x, y, {f32: 2}, {u32: 3}]}\n"
+     "  print: [y]\n"
+     "  save: {y: y.npy}\n"
+     "  expect:\n"
+     "    y: {values: [12, 14, 16]}\n",
+     launch_command},
+    {"info", "", "Show the device, the CPU features in use and the cache", "", info_command},
+};
+
+static const struct command *current;
+
+static void print_usage(FILE *output) {
+    if (current != NULL) {
+        fprintf(output, "Usage: heddle %s %s\n", current->name, current->arguments);
+        return;
+    }
+    fputs("Usage: heddle COMMAND [ARGUMENT...]\n\n", output);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(output, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n`heddle COMMAND --help` says more, and `heddle --version` gives the version.\n",
+          output);
+}
+
+_Noreturn static void finish(int status) {
+    if (fflush(stdout) != 0 || ferror(stdout))
+        quit(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+    exit(status);
+}
+
+_Noreturn static void finish_with_help(void) {
+    if (current == NULL)
+        puts("heddle runs CUDA programs on the CPU.\n");
+    print_usage(stdout);
+    if (current != NULL)
+        printf("\n%s.\n\n%s", current->summary, current->details);
+    finish(EXIT_SUCCESS);
+}
+
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {
+    fflush(stdout);
+    fputs("heddle: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+}
+
+void quit(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    exit(status);
+}
+
+void quit_with_usage(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    print_usage(stderr);
+    exit(EXIT_BAD_INPUT);
+}
+
+int next_option(int count, char **words, const char *short_options, const struct option *options) {
+    char letters[16];
+    snprintf(letters, sizeof letters, "%s:h", short_options);
+    int option = getopt_long(count, words, letters, options, NULL);
+    if (option == 'h')
+        finish_with_help();
+    if (option == ':')
+        quit_with_usage("%s needs a value", words[optind - 1]);
+    if (option == '?' && optopt != 0)
+        quit_with_usage("unknown option -%c", optopt);
+    if (option == '?')
+        quit_with_usage("unknown option %s", words[optind - 1]);
+    return option;
+}
+
+int main(int count, char **words) {
+    static const struct option options[] = {HELP_OPTION, {"version", no_argument, NULL, 'v'}, {0}};
+    if (next_option(count, words, "+", options) == 'v') {
+        puts("heddle " HEDDLE_VERSION);
+        finish(EXIT_SUCCESS);
+    }
+    if (optind == count)
+        quit_with_usage("name a command");
+    if (strcmp(words[optind], "help") == 0)
+        finish_with_help();
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(words[optind], commands[i].name) == 0)
+            current = &commands[i];
+    if (current == NULL)
+        quit_with_usage("unknown command '%s'", words[optind]);
+    int first = optind;
+    optind = 0; /* makes getopt start afresh */
+    finish(current->run(count - first, words + first));
+}

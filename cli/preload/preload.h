@@ -1,0 +1,27 @@
+/* The library that `heddle run` preloads into every process, shells and compilers among them. So it
+ * is small, needs only libc, and loads heddle only where a program asks for a CUDA library. */
+#ifndef HEDDLE_CLI_PRELOAD_PRELOAD_H
+#define HEDDLE_CLI_PRELOAD_PRELOAD_H
+
+#include <stdbool.h>
+
+#define INTERPOSES __attribute__((visibility("default")))
+
+/* Not strncmp: a sanitizer intercepts that, and calls dlsym before it is ready to. */
+static inline bool has_prefix(const char *text, const char *prefix) {
+    while (*prefix != '\0' && *prefix == *text)
+        prefix++, text++;
+    return *prefix == '\0';
+}
+
+/* The loader's own functions, past the ones here. */
+void *next_dlopen(const char *path, int mode);
+void *next_dlsym(void *library, const char *name);
+
+/* Calls `visit` with each library that an ELF file needs, if the file can be read. */
+void visit_needed_libraries(const char *path, void (*visit)(const char *name));
+
+/* What dlsym is to return in the place of a compiler's function `name` in `library`, or NULL. */
+void *compiler_stand_in(void *library, const char *name);
+
+#endif

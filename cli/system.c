@@ -1,0 +1,97 @@
+#include "cli/system.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+
+static struct allocation {
+    struct allocation *next;
+    void *memory;
+} *volatile allocations;
+
+/* Lists what is never freed, so that a leak checker sees it as held. */
+static void *keep(void *memory) {
+    struct allocation *allocation = malloc(sizeof *allocation);
+    if (memory == NULL || allocation == NULL)
+        quit(EXIT_FAILURE, "out of memory");
+    *allocation = (struct allocation){allocations, memory};
+    allocations = allocation;
+    return memory;
+}
+
+void *allocate(size_t count, size_t size) {
+    return keep(calloc(MAX_OF(count, 1), size));
+}
+
+char *format_text(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return keep(length < 0 ? NULL : text);
+}
+
+static char *read_to_end(int file, size_t capacity, size_t limit, size_t *size) {
+    char *bytes = allocate(capacity, 1);
+    for (*size = 0; *size <= limit;) {
+        if (*size == capacity) {
+            capacity *= 2;
+            bytes = memcpy(allocate(capacity, 1), bytes, *size);
+        }
+        ssize_t count = read(file, bytes + *size, capacity - *size);
+        if (count <= 0)
+            return count == 0 ? bytes : NULL;
+        *size += (size_t)count;
+    }
+    errno = EFBIG;
+    return NULL;
+}
+
+char *read_file(const char *path, size_t limit, size_t *size) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (file < 0 || fstat(file, &status) != 0)
+        return NULL;
+    char *bytes = NULL;
+    errno = EFBIG;
+    if ((size_t)status.st_size <= limit)
+        bytes = read_to_end(file, (size_t)status.st_size + 4096, limit, size);
+    close(file);
+    return bytes;
+}
+
+const char *library_folder(void) {
+    char command[PATH_MAX];
+    if (realpath("/proc/self/exe", command) == NULL)
+        quit(EXIT_FAILURE, "cannot find this command's own file: %s", strerror(errno));
+    return format_text("%s/" HEDDLE_LIBRARY_SUBFOLDER, dirname(dirname(command)));
+}
+
+void *open_library(const char *path) {
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    if (library == NULL)
+        quit(EXIT_FAILURE, "%s", dlerror());
+    return library;
+}
+
+void *find_function(void *library, const char *name) {
+    void *function = dlsym(library, name);
+    if (function == NULL)
+        quit(EXIT_FAILURE, "%s", dlerror());
+    return function;
+}
+
+void *open_core(void) {
+    return open_library(format_text("%s/libheddle-core.so", library_folder()));
+}
