@@ -9,8 +9,9 @@
 #   DEPENDS TARGET...        what else it needs when it runs
 #   ENVIRONMENT NAME=VALUE...
 #   SLOW                     built by the target slow-tests, and run by `ctest -C slow -L slow`
+#   UNSANITIZED              left out of CI's sanitized run, as its program has no sanitizer runtime
 
-set(HEDDLE_TEST_FLAGS NEEDS_NVCC SLOW)
+set(HEDDLE_TEST_FLAGS NEEDS_NVCC SLOW UNSANITIZED)
 set(HEDDLE_TEST_LISTS USES DEPENDS ENVIRONMENT)
 
 # heddle_nvcc(OUTPUT SOURCES FILE... [FLAGS FLAG...] [DEPENDS FILE_OR_TARGET...])
@@ -94,8 +95,11 @@ function(heddle_register_test)
   set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache ${arg_ENVIRONMENT})
   set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${timeout}
                        ENVIRONMENT "${environment}")
+  if(arg_UNSANITIZED)
+    set_property(TEST ${test} APPEND PROPERTY LABELS unsanitized)
+  endif()
   if(arg_SLOW)
-    set_property(TEST ${test} PROPERTY LABELS slow)
+    set_property(TEST ${test} APPEND PROPERTY LABELS slow)
     set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT CK_DEFAULT_TIMEOUT=${timeout})
   endif()
 endfunction()

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Installing and building, for the scripts that source this from the project's root.
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${Status}' "$1" 2>/dev/null) == 'install ok installed' ]]
+}
+
+# Runs apt-get as root, and never lets it ask a question.
+apt_get() {
+  local command=(env DEBIAN_FRONTEND=noninteractive apt-get -q "$@")
+  if ((EUID == 0)); then
+    "${command[@]}"
+  elif command -v sudo >/dev/null; then
+    sudo "${command[@]}"
+  else
+    echo "There is no sudo here. As root, run: apt-get $*" >&2
+    return 1
+  fi
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here, so this assumes the equivalents of Debian's: $*"
+    return
+  fi
+  local package missing=()
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing what is missing: ${missing[*]}"
+  apt_get update || true # one unreachable source need not stop the rest
+  apt_get install --yes --no-install-recommends "${missing[@]}"
+}
+
+# An LLVM from 19 on that is installed, or else the oldest that apt offers.
+llvm_version() {
+  local version
+  for version in {19..30}; do
+    is_installed "llvm-$version-dev" && echo "$version" && return
+  done
+  for version in {19..30}; do
+    apt-cache show "llvm-$version-dev" >/dev/null 2>&1 && echo "$version" && return
+  done
+  echo 19
+}
+
+# What heddle builds with, and any packages that are given.
+install_build_packages() {
+  local llvm
+  llvm=$(llvm_version)
+  install_packages gcc g++ cmake ninja-build pkg-config "llvm-$llvm-dev" "libpolly-$llvm-dev" \
+    zlib1g-dev libzstd-dev liblz4-dev libyaml-dev libopenblas-dev check libmpfr-dev "$@"
+}
+
+install_test_packages() {
+  install_build_packages make python3 python3-numpy "$@"
+}
+
+# configure FOLDER [CMAKE-OPTION...]; a folder that exists keeps its generator.
+configure() {
+  local folder=$1 generator=()
+  shift
+  [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
+}
+
+# build FOLDER [TARGET...]
+build() {
+  local folder=$1
+  shift
+  cmake --build "$folder" --parallel "$(nproc)" --target "${@:-all}"
+}
+
+# run_tests FOLDER [CTEST-OPTION...] leaves its results in FOLDER/results.xml.
+run_tests() {
+  local folder=$1
+  shift
+  rm -f "$folder/results.xml"
+  ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error \
+    --output-junit results.xml "$@"
+}
+
+# count_results STATUS FOLDER, where the status is run, fail or notrun.
+count_results() {
+  grep --count --no-messages "<testcase .*status=\"$1\"" "$2/results.xml" || true
+}
