@@ -125,8 +125,8 @@ static const struct ptx_form forms[] = {
     UNSUPPORTED("cvt rs ...", NULL),
     UNSUPPORTED("cvt e2m1x2|e2m3x2|e3m2x2|ue8m0x2|s2f6x2 ...", NULL),
 
-    PURE("cvt pack sat u16|s16 s32", "d:u32 a1 a1", lower_pack),
-    PURE("cvt pack sat u2|s2|u4|s4|u8|s8 s32 b32", "d:u32 a1 a1 a2", lower_pack),
+    PURE("cvt pack sat u16|s16 s32", "d:u32 A1 A1", lower_pack),
+    PURE("cvt pack sat u2|s2|u4|s4|u8|s8 s32 b32", "d:u32 A1 A1 A2", lower_pack),
 };
 /* clang-format on */
 PTX_FAMILY(convert, "Conversion", forms);

@@ -22,8 +22,7 @@ static bool are_classes_compatible(enum ptx_type held, enum ptx_type wanted) {
         return held == wanted;
     if (ptx_type_table[held].class == CLASS_BITS || ptx_type_table[wanted].class == CLASS_BITS)
         return true;
-    bool wants_integer = ptx_is_integer(wanted) || wanted == TYPE_U16X2 || wanted == TYPE_S16X2;
-    return wants_integer && (ptx_is_integer(held) || held == TYPE_F16X2);
+    return ptx_is_integer(wanted) && (ptx_is_integer(held) || held == TYPE_F16X2);
 }
 
 static void check_type(const struct check *check, const struct ptx_operand *operand) {

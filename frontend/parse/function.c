@@ -87,6 +87,8 @@ static struct heading parse_heading(struct parser *p, bool is_kernel, bool is_pr
     for (;;) {
         if (parser_accept_word(p, ".pragma"))
             ptx_parse_pragma(p);
+        else if (parser_accept_word(p, ".local_maxnreg"))
+            parser_take_integer(p, "a count", UINT32_MAX);
         else if (!(is_kernel ? parse_kernel_directive : parse_function_directive)(p, &heading))
             return heading;
     }

@@ -201,6 +201,8 @@ void ptx_parse_instruction(struct parser *p) {
         instruction.location = (struct ir_location){p->lexer.unit->file, p->lexer.token.line};
 
     const struct ptx_mnemonic *mnemonic = parse_mnemonic(p);
+    if (p->demotes_doubles && strstr(mnemonic->text, ".f64") != NULL)
+        p->function->unsupported = "a function with .f64 under map_f64_to_f32";
     bool is_call = mnemonic->rules[0].letter == 'c';
     if (is_call)
         parse_call(p);

@@ -33,8 +33,9 @@ struct parser {
     struct lexer lexer;
     struct ptx_program *program;
     struct arena *arena, *scratch;
-    uint32_t version; /* 78 for 7.8 */
-    uint32_t target;  /* 86 for sm_86 */
+    uint32_t version;     /* 78 for 7.8 */
+    uint32_t target;      /* 86 for sm_86 */
+    bool demotes_doubles; /* .target map_f64_to_f32 */
     uint32_t nesting;
     uint64_t initial_size; /* of all initialisers so far */
 

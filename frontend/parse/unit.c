@@ -53,7 +53,7 @@ static void parse_target(struct parser *p) {
         if (architecture(&name) != 0)
             p->target = architecture(&name);
         else if (token_is(&name, "map_f64_to_f32"))
-            refuse(p, "the target option", &name);
+            p->demotes_doubles = true;
         else if (!token_is(&name, "debug") && !token_is(&name, "texmode_unified") &&
                  !token_is(&name, "texmode_independent"))
             parser_fail(p, name.position, "unknown target '%.*s'", TOKEN_TEXT(name));
@@ -124,6 +124,12 @@ static void parse_declaration(struct parser *p) {
         parser_expected(p, "a kernel, a function or a variable");
 }
 
+/* With debugging information, rustc leaves one between sections. */
+static void skip_label(struct parser *p) {
+    lexer_advance(&p->lexer);
+    parser_expect(p, ':');
+}
+
 static void parse_directive(struct parser *p) {
     if (parser_accept_word(p, ".file"))
         ptx_parse_file(p);
@@ -139,6 +145,8 @@ static void parse_directive(struct parser *p) {
         parse_target(p);
     else if (parser_accept_word(p, ".address_size"))
         parse_address_size(p);
+    else if (parser_at(p, TOKEN_NAME) && parser_peek(p) == ':')
+        skip_label(p);
     else if (!ptx_skip_dwarf_line(p))
         parse_declaration(p);
 }

@@ -17,6 +17,8 @@
 
 #include "support/macros.h"
 
+#undef fail /* an old macro of Check, which would hide the function in support/diagnostic.h */
+
 void add_tests(Suite *suite);
 
 /* Runs the test `count` times, with _i from 0. The result takes fixtures and a time limit. */
