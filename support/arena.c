@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef __has_feature /* clang's way to tell of a sanitizer */
+#define __has_feature(feature) 0
+#endif
+
 enum { ALIGNMENT = 8, SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20 };
 
 struct arena_chunk {
@@ -26,7 +30,7 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         fail(arena->failure, DIAGNOSTIC_OUT_OF_MEMORY, "out of memory");
     bytes = bytes == 0 ? ALIGNMENT : ROUND_UP(bytes, ALIGNMENT);
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
     return add_chunk(arena, bytes); /* so that an overrun lands in a red zone */
 #endif
     if (bytes > arena->available) {
