@@ -18,6 +18,7 @@ struct family {
 #define SIGNS ".{u,s}32"
 #define SET_CARRY "and.b32 x, e32, 1; add.cc.u32 x, x, -1;"
 #define SET_BORROW "and.b32 x, e32, 1; sub.cc.u32 x, 0, x;"
+#define READ_FLAG(opcode) "{,; " opcode ".u$ d$@ 0@ 0}"
 #define REPORT_PAIR "; selp.b32 d32, 1, 0, p; @q or.b32 d32, d32, 2"
 
 static const struct family families[] = {
@@ -36,10 +37,9 @@ static const struct family families[] = {
      "{mad24.lo.u,mad24.lo.s,mad24.hi.u,mad24.hi.s,mad24.hi.sat.s,mad.hi.sat.s}32 d32, a32, b32, "
      "c32",
      ""},
-    {oracle_carry, "add{,c}.cc.u{32,64} d$, a$, b${,; addc.u$ d$@ 0@ 0}", SET_CARRY},
-    {oracle_carry, "sub{,c}.cc.s{32,64} d$, a$, b${,; subc.u$ d$@ 0@ 0}", SET_BORROW},
-    {oracle_carry, "mad{,c}.{lo,hi}.cc.{u,s}{32,64} d$, a$, b$, c${,; addc.u$ d$@ 0@ 0}",
-     SET_CARRY},
+    {oracle_carry, "add{,c}.cc.u{32,64} d$, a$, b$" READ_FLAG("addc"), SET_CARRY},
+    {oracle_carry, "sub{,c}.cc.s{32,64} d$, a$, b$" READ_FLAG("subc"), SET_BORROW},
+    {oracle_carry, "mad{,c}.{lo,hi}.cc.{u,s}{32,64} d$, a$, b$, c$" READ_FLAG("addc"), SET_CARRY},
     {oracle_dot_product, "{dp4a,dp2a.lo,dp2a.hi}" SIGNS SIGNS " d32, a32, b32, c32", ""},
     {oracle_logic, "{and,or,xor}.b{16,32,64} d$, a$, b$", ""},
     {oracle_logic, "{not,cnot}.b{16,32,64} d$, a$", ""},
