@@ -31,9 +31,14 @@ static enum status describe_context(struct context_info *info) {
 enum status enter_context(void) {
     struct context *context;
     enum status status = heddle_context_require_current(&context);
-    if (status != STATUS_NOT_INITIALIZED && status != STATUS_INVALID_CONTEXT &&
-        status != STATUS_CONTEXT_IS_DESTROYED)
+    if (status == STATUS_OK)
         return status;
+    if (status != STATUS_NOT_INITIALIZED && status != STATUS_INVALID_CONTEXT &&
+        status != STATUS_CONTEXT_IS_DESTROYED) {
+        /* A wait writes out what kernels printed before the fault. */
+        heddle_context_synchronize(NULL);
+        return status;
+    }
     struct context_info info;
     RETURN_IF_FAILED(describe_context(&info));
     if (!info.is_primary)
@@ -91,10 +96,8 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
 }
 
 cudaError_t cudaDeviceSynchronize(void) {
-    /* Even after a fault, the wait must write out what kernels have printed. */
-    enum status status = enter_context();
-    enum status waited = heddle_context_synchronize(NULL);
-    return finish(status != STATUS_OK ? status : waited);
+    TRY(enter_context());
+    return finish(heddle_context_synchronize(NULL));
 }
 
 cudaError_t cudaDeviceReset(void) {

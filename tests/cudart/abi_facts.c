@@ -1,0 +1,163 @@
+/* Prints the runtime API's sizes, offsets and values, from heddle's declarations or, with
+ * FROM_TOOLKIT, from NVIDIA's. It then also declares heddle's calls again after the toolkit's own,
+ * so that a difference in any parameter fails to compile. */
+#include <stddef.h>
+#include <stdio.h>
+
+#ifdef FROM_TOOLKIT
+#include <cuda_runtime_api.h>
+#define CUDART_LINKAGE extern
+#include "runtime/cudart/prototypes.def"
+#else
+#include "runtime/cudart/cudart.h"
+#endif
+
+#define VALUE(name) printf("%s %lld\n", #name, (long long)(name))
+#define FIELD(type, field) \
+    printf("%s.%s %zu %zu\n", #type, #field, offsetof(type, field), sizeof(((type *)0)->field))
+
+static void print_values(void) {
+#define SHARED_ERROR(name, ...) VALUE(name);
+#define OWN_ERROR SHARED_ERROR
+#if CUDART_MAJOR == 13 /* which has all of 12's */
+#include "runtime/cudart/errors.def"
+#endif
+    VALUE(cudaInvalidDeviceId);
+    VALUE(cudaDeviceMapHost);
+    VALUE(cudaInitDeviceFlagsAreValid);
+    VALUE(cudaOccupancyDisableCachingOverride);
+    VALUE(cudaEnableDefault);
+    VALUE(cudaEnablePerThreadDefaultStream);
+    VALUE(cudaFuncCachePreferEqual);
+    VALUE(cudaSharedMemBankSizeEightByte);
+    VALUE(cudaMemAttachGlobal);
+    VALUE(cudaMemAttachHost);
+    VALUE(cudaMemAdviseSetPreferredLocation);
+    VALUE(cudaMemAdviseUnsetPreferredLocation);
+    VALUE(cudaLimitStackSize);
+    VALUE(cudaLimitPrintfFifoSize);
+    VALUE(cudaLimitMallocHeapSize);
+    VALUE(cudaMemcpyHostToHost);
+    VALUE(cudaMemcpyHostToDevice);
+    VALUE(cudaMemcpyDeviceToHost);
+    VALUE(cudaMemcpyDeviceToDevice);
+    VALUE(cudaMemcpyDefault);
+    VALUE(cudaMemoryTypeUnregistered);
+    VALUE(cudaMemoryTypeHost);
+    VALUE(cudaMemoryTypeDevice);
+    VALUE(cudaMemoryTypeManaged);
+    VALUE(cudaMemLocationTypeDevice);
+    VALUE(cudaMemLocationTypeHost);
+    VALUE(cudaMemAllocationTypeInvalid);
+    VALUE(cudaMemAllocationTypePinned);
+    VALUE(cudaStreamCaptureStatusNone);
+    VALUE(cudaStreamCaptureModeGlobal);
+    VALUE(cudaStreamCaptureModeThreadLocal);
+    VALUE(cudaStreamCaptureModeRelaxed);
+}
+
+static void print_properties(void) {
+    VALUE(sizeof(struct cudaDeviceProp));
+    FIELD(struct cudaDeviceProp, uuid);
+    FIELD(struct cudaDeviceProp, totalGlobalMem);
+#define PROPERTY(type, field, attribute) FIELD(struct cudaDeviceProp, field);
+#define PROPERTIES(field, ...) FIELD(struct cudaDeviceProp, field);
+#include "runtime/cudart/properties.def"
+}
+
+static void print_structs(void) {
+    VALUE(sizeof(dim3));
+    FIELD(dim3, x);
+    FIELD(dim3, y);
+    FIELD(dim3, z);
+    VALUE(sizeof(struct cudaFuncAttributes));
+    FIELD(struct cudaFuncAttributes, sharedSizeBytes);
+    FIELD(struct cudaFuncAttributes, constSizeBytes);
+    FIELD(struct cudaFuncAttributes, localSizeBytes);
+    FIELD(struct cudaFuncAttributes, maxThreadsPerBlock);
+    FIELD(struct cudaFuncAttributes, numRegs);
+    FIELD(struct cudaFuncAttributes, ptxVersion);
+    FIELD(struct cudaFuncAttributes, binaryVersion);
+    FIELD(struct cudaFuncAttributes, cacheModeCA);
+    FIELD(struct cudaFuncAttributes, maxDynamicSharedSizeBytes);
+    FIELD(struct cudaFuncAttributes, preferredShmemCarveout);
+    FIELD(struct cudaFuncAttributes, clusterDimMustBeSet);
+    FIELD(struct cudaFuncAttributes, requiredClusterWidth);
+    FIELD(struct cudaFuncAttributes, requiredClusterHeight);
+    FIELD(struct cudaFuncAttributes, requiredClusterDepth);
+    FIELD(struct cudaFuncAttributes, clusterSchedulingPolicyPreference);
+    FIELD(struct cudaFuncAttributes, nonPortableClusterSizeAllowed);
+    VALUE(sizeof(struct cudaPointerAttributes));
+    FIELD(struct cudaPointerAttributes, type);
+    FIELD(struct cudaPointerAttributes, device);
+    FIELD(struct cudaPointerAttributes, devicePointer);
+    FIELD(struct cudaPointerAttributes, hostPointer);
+    VALUE(sizeof(struct cudaChannelFormatDesc));
+    FIELD(struct cudaChannelFormatDesc, x);
+    FIELD(struct cudaChannelFormatDesc, y);
+    FIELD(struct cudaChannelFormatDesc, z);
+    FIELD(struct cudaChannelFormatDesc, w);
+    FIELD(struct cudaChannelFormatDesc, f);
+    VALUE(sizeof(struct cudaPitchedPtr));
+    FIELD(struct cudaPitchedPtr, ptr);
+    FIELD(struct cudaPitchedPtr, pitch);
+    FIELD(struct cudaPitchedPtr, xsize);
+    FIELD(struct cudaPitchedPtr, ysize);
+    VALUE(sizeof(struct cudaExtent));
+    FIELD(struct cudaExtent, width);
+    FIELD(struct cudaExtent, height);
+    FIELD(struct cudaExtent, depth);
+    VALUE(sizeof(struct cudaPos));
+    FIELD(struct cudaPos, x);
+    FIELD(struct cudaPos, y);
+    FIELD(struct cudaPos, z);
+    VALUE(sizeof(struct cudaMemcpy3DParms));
+    FIELD(struct cudaMemcpy3DParms, srcArray);
+    FIELD(struct cudaMemcpy3DParms, srcPos);
+    FIELD(struct cudaMemcpy3DParms, srcPtr);
+    FIELD(struct cudaMemcpy3DParms, dstArray);
+    FIELD(struct cudaMemcpy3DParms, dstPos);
+    FIELD(struct cudaMemcpy3DParms, dstPtr);
+    FIELD(struct cudaMemcpy3DParms, extent);
+    FIELD(struct cudaMemcpy3DParms, kind);
+    VALUE(sizeof(struct cudaMemcpy3DPeerParms));
+    FIELD(struct cudaMemcpy3DPeerParms, srcArray);
+    FIELD(struct cudaMemcpy3DPeerParms, srcPos);
+    FIELD(struct cudaMemcpy3DPeerParms, srcPtr);
+    FIELD(struct cudaMemcpy3DPeerParms, srcDevice);
+    FIELD(struct cudaMemcpy3DPeerParms, dstArray);
+    FIELD(struct cudaMemcpy3DPeerParms, dstPos);
+    FIELD(struct cudaMemcpy3DPeerParms, dstPtr);
+    FIELD(struct cudaMemcpy3DPeerParms, dstDevice);
+    FIELD(struct cudaMemcpy3DPeerParms, extent);
+    VALUE(sizeof(struct cudaMemLocation));
+    FIELD(struct cudaMemLocation, type);
+    FIELD(struct cudaMemLocation, id);
+    VALUE(sizeof(struct cudaMemAccessDesc));
+    FIELD(struct cudaMemAccessDesc, location);
+    FIELD(struct cudaMemAccessDesc, flags);
+    VALUE(sizeof(struct cudaMemPoolProps));
+    FIELD(struct cudaMemPoolProps, allocType);
+    FIELD(struct cudaMemPoolProps, handleTypes);
+    FIELD(struct cudaMemPoolProps, location);
+    FIELD(struct cudaMemPoolProps, win32SecurityAttributes);
+    FIELD(struct cudaMemPoolProps, maxSize);
+    FIELD(struct cudaMemPoolProps, usage);
+    VALUE(sizeof(cudaLaunchAttribute));
+    FIELD(cudaLaunchAttribute, id);
+    FIELD(cudaLaunchAttribute, val);
+    VALUE(sizeof(cudaLaunchConfig_t));
+    FIELD(cudaLaunchConfig_t, gridDim);
+    FIELD(cudaLaunchConfig_t, blockDim);
+    FIELD(cudaLaunchConfig_t, dynamicSmemBytes);
+    FIELD(cudaLaunchConfig_t, stream);
+    FIELD(cudaLaunchConfig_t, attrs);
+    FIELD(cudaLaunchConfig_t, numAttrs);
+}
+
+int main(void) {
+    print_values();
+    print_properties();
+    print_structs();
+    return 0;
+}
