@@ -1,0 +1,86 @@
+# libcublas and libcublasLt are fronts that check arguments. Behind all four files is one engine,
+# libheddle-blas.so, so that a process has one lock around a CBLAS that needs it.
+
+set(HEDDLE_BLAS OpenBLAS CACHE STRING "The CBLAS behind cuBLAS: OpenBLAS, BLIS or MKL")
+set_property(CACHE HEDDLE_BLAS PROPERTY STRINGS OpenBLAS BLIS MKL)
+set(header cblas.h)
+if(HEDDLE_BLAS STREQUAL OpenBLAS)
+  set(library openblas)
+  set(folders openblas openblas-pthread openblas-openmp openblas-serial)
+elseif(HEDDLE_BLAS STREQUAL BLIS)
+  set(library blis)
+  set(folders blis blis-pthread blis-openmp blis-serial)
+elseif(HEDDLE_BLAS STREQUAL MKL)
+  set(library mkl_rt)
+  set(folders mkl)
+  set(header mkl_cblas.h)
+else()
+  message(FATAL_ERROR "HEDDLE_BLAS is ${HEDDLE_BLAS}; it must be OpenBLAS, BLIS or MKL")
+endif()
+find_library(${HEDDLE_BLAS}_LIBRARY ${library} PATH_SUFFIXES ${folders} REQUIRED)
+find_path(${HEDDLE_BLAS}_INCLUDE_DIR ${header} PATH_SUFFIXES ${folders} REQUIRED)
+
+add_library(heddle_cblas INTERFACE)
+target_include_directories(heddle_cblas SYSTEM INTERFACE ${${HEDDLE_BLAS}_INCLUDE_DIR})
+target_link_libraries(heddle_cblas INTERFACE ${${HEDDLE_BLAS}_LIBRARY})
+target_compile_definitions(heddle_cblas INTERFACE "HEDDLE_CBLAS_HEADER=<${header}>")
+
+set(view ${PROJECT_BINARY_DIR}/layers/blas)
+file(MAKE_DIRECTORY ${view})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/blas SYMBOLIC)
+add_library(heddle_blas_headers INTERFACE)
+target_include_directories(heddle_blas_headers INTERFACE ${view}
+                           $<TARGET_PROPERTY:heddle_core,INTERFACE_INCLUDE_DIRECTORIES>)
+
+file(GLOB sources CONFIGURE_DEPENDS engine/*.c)
+add_library(heddle_blas SHARED ${sources})
+target_link_libraries(heddle_blas PUBLIC heddle_blas_headers heddle_core
+                      PRIVATE heddle_cblas Threads::Threads m)
+# Queued commands point into it.
+target_link_options(heddle_blas PRIVATE LINKER:-z,nodelete)
+set_target_properties(heddle_blas PROPERTIES OUTPUT_NAME heddle-blas BUILD_RPATH_USE_ORIGIN ON)
+
+foreach(precision S D C Z)
+  set(sources level1.c level2.c level3.c elementwise.c lu.c)
+  if(precision MATCHES "S|D")
+    list(APPEND sources small_product.c finish.c)
+  endif()
+  list(TRANSFORM sources PREPEND engine/typed/)
+  add_library(heddle_blas_${precision} OBJECT ${sources})
+  target_compile_definitions(heddle_blas_${precision} PRIVATE PRECISION_${precision})
+  target_link_libraries(heddle_blas_${precision} PRIVATE heddle_blas_headers heddle_cblas)
+  target_link_libraries(heddle_blas PRIVATE heddle_blas_${precision})
+endforeach()
+
+# The loops that the compiler is to vectorise. As on a GPU, they fuse multiplications and additions.
+set_source_files_properties(
+  engine/convert.c engine/int8.c engine/typed/elementwise.c engine/typed/finish.c engine/typed/lu.c
+  engine/typed/small_product.c PROPERTIES COMPILE_OPTIONS
+  "-ftree-vectorize;-fno-trapping-math;-ffp-contract=fast")
+
+# Programs bind to a symbol version that equals the soname. As for libcudart, the name without a
+# version is CUDA 13's, and CUDA 12's is in the folder cuda12.
+function(heddle_add_blas_front name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_library(heddle_${name}_objects OBJECT ${sources})
+  target_link_libraries(heddle_${name}_objects PRIVATE heddle_blas_headers)
+  foreach(major 12 13)
+    string(REPLACE 13 "" target heddle_${name}${major})
+    add_library(${target} SHARED version.c)
+    target_compile_definitions(${target} PRIVATE CUBLAS_MAJOR=${major} ${ARGN})
+    target_link_libraries(${target} PRIVATE heddle_${name}_objects heddle_blas
+                          INTERFACE heddle_blas_headers)
+    set(versions ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+    file(CONFIGURE OUTPUT ${versions}
+         CONTENT "lib${name}.so.${major} { global: cublas*; local: *; };\n")
+    target_link_options(${target} PRIVATE LINKER:--version-script=${versions},-Bsymbolic,-z,nodelete)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major}
+                          BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+  endforeach()
+  set(output ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  file(CONFIGURE OUTPUT ${output}/cuda12/lib${name}.so CONTENT "INPUT(../lib${name}.so.12)\n")
+  file(CREATE_LINK lib${name}.so.13 ${output}/lib${name}.so SYMBOLIC)
+endfunction()
+
+heddle_add_blas_front(cublas cublas)
+heddle_add_blas_front(cublasLt lt CUBLAS_LT)

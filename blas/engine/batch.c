@@ -1,0 +1,95 @@
+/* Runs the items of a batch, across the pool or one after another, and lends them memory. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "blas/engine/engine.h"
+
+enum { SCRATCH_ALIGNMENT = 64 };
+
+/* Other libraries lack it. */
+__attribute__((weak)) int openblas_get_parallel(void);
+
+bool is_cblas_thread_safe(void) {
+    return openblas_get_parallel == NULL || openblas_get_parallel() != 0;
+}
+
+bool is_cblas_item_small(double multiplications) {
+    return multiplications <= 32 * 32 * 32 && is_cblas_thread_safe();
+}
+
+static void *item_address(const struct operand *operand, int64_t index) {
+    if (operand->address == NULL)
+        return NULL;
+    char *address = operand->is_indirect ? ((void **)operand->address)[index] : operand->address;
+    int64_t offset = operand->origin + index * operand->batch_stride;
+    return address == NULL ? NULL : address + offset * type_size(operand->type);
+}
+
+/* Points `item`, a copy of `call`, at one item of the batch. */
+static void select_item(struct call *item, const struct call *call, int64_t index) {
+#define SELECT(operand) item->operand.address = item_address(&call->operand, index)
+    SELECT(a);
+    SELECT(b);
+    SELECT(c);
+    SELECT(d);
+    SELECT(x);
+    SELECT(y);
+    SELECT(result);
+    SELECT(pivots);
+    SELECT(bias);
+    SELECT(auxiliary);
+    SELECT(alpha);
+}
+
+struct batch_run {
+    const struct batch *batch;
+    bool may_use_pool;
+    atomic_bool is_out_of_memory;
+};
+
+static void run_items(void *data, uint64_t first, uint64_t count) {
+    struct batch_run *run = data;
+    const struct batch *batch = run->batch;
+    /* malloc, unlike aligned_alloc, hands the same pages back to the next call of this size. */
+    char *memory = NULL;
+    if (batch->scratch_size != 0 && !(memory = malloc(batch->scratch_size + SCRATCH_ALIGNMENT))) {
+        run->is_out_of_memory = true;
+        return;
+    }
+    void *scratch = memory ? memory + -(uintptr_t)memory % SCRATCH_ALIGNMENT : NULL;
+    struct call item = *batch->call;
+    for (uint64_t index = first; index < first + count; index++) {
+        select_item(&item, batch->call, index);
+        batch->run(&item, scratch, run->may_use_pool);
+    }
+    free(memory);
+}
+
+enum status run_batch(const struct batch *batch) {
+    bool is_parallel = batch->is_parallel && batch->call->batch_count > 1;
+    struct batch_run run = {.batch = batch, .may_use_pool = !is_parallel};
+    run_ranges(is_parallel, batch->call->batch_count, batch->item_nanoseconds, run_items, &run);
+    return run.is_out_of_memory ? STATUS_OUT_OF_MEMORY : STATUS_OK;
+}
+
+void run_ranges(bool may_use_pool, int64_t count, double item_nanoseconds, range_function *body,
+                void *data) {
+    if (may_use_pool && count > 1)
+        heddle_parallel_for(count, item_nanoseconds, body, data);
+    else
+        body(data, 0, count);
+}
+
+size_t scratch_size(int64_t rows, int64_t columns, enum data_type type) {
+    /* Far more than any machine has, and a sum of a few such doesn't wrap. */
+    const double too_much = 0x1p56;
+    if ((double)rows * (double)columns * (double)type_size(type) > too_much)
+        return (size_t)too_much;
+    return ROUND_UP(rows * columns * type_size(type), SCRATCH_ALIGNMENT);
+}
+
+struct operand take_scratch(void **scratch, int64_t rows, int64_t columns, enum data_type type) {
+    struct operand matrix = {.address = *scratch, .type = type, .step = MAX_OF(rows, 1)};
+    *scratch = (char *)*scratch + scratch_size(rows, columns, type);
+    return matrix;
+}

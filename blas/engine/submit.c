@@ -1,0 +1,218 @@
+/* Puts a checked call on its stream, and hands it to its family's driver when its turn comes. */
+#include <pthread.h>
+
+#include "blas/engine/engine.h"
+#include "runtime/core/device.h"
+
+/* In multiplications: a call below this takes a few microseconds. */
+enum { SHORT_MEMORY_BOUND_CALL = 1 << 16, SHORT_COMPUTE_BOUND_CALL = 1 << 18 };
+
+void heddle_blas_begin(struct call *call, const char *name, enum routine routine) {
+    static const struct call defaults = {.m = 1,
+                                         .n = 1,
+                                         .batch_count = 1,
+                                         .compute = NO_TYPE,
+                                         .algorithm = -1,
+                                         .execution_type = NO_TYPE,
+                                         .alpha_value = 1};
+    *call = defaults;
+    call->name = name;
+    call->routine = routine;
+}
+
+static bool is_unread(const struct operand *scalar) {
+    return scalar->is_given && !scalar->is_per_row;
+}
+
+static bool has_unread_scalars(const struct call *call) {
+    return is_unread(&call->alpha) || is_unread(&call->beta);
+}
+
+/* Copies the scalars into the call: those in host memory, and when it runs, the others too. */
+static void read_scalars(struct call *call, bool is_running) {
+    struct operand *scalars[] = {&call->alpha, &call->beta};
+    double complex *values[] = {&call->alpha_value, &call->beta_value};
+    for (size_t index = 0; index < COUNT_OF(scalars); index++) {
+        struct operand *scalar = scalars[index];
+        if (!is_unread(scalar) || !(is_running || scalar->is_on_host))
+            continue;
+        if (call->routine == ROUTINE_ROTM)
+            convert(call->rotation, CUDA_R_64F, scalar->address, scalar->type, ROTM_VALUE_COUNT);
+        else
+            *values[index] = load_element(scalar->address, scalar->type);
+        scalar->address = NULL;
+        scalar->is_given = false;
+    }
+}
+
+static bool is_empty(const struct call *call) {
+    if ((routine_info(call->routine)->traits & TRAIT_FORWARD) && call->x.step <= 0)
+        return true;
+    return call->m == 0 || call->n <= 0 || call->batch_count == 0 ||
+           (call->routine == ROUTINE_GETRS && call->k == 0);
+}
+
+/* An array of pointers is in device memory, so it can be read only when the call runs. */
+static bool is_missing(const struct call *call, const struct operand *operand, bool is_read,
+                       bool is_running) {
+    if (!operand->is_given || !(is_read || operand->is_output))
+        return false;
+    if (operand->address == NULL)
+        return true;
+    for (int64_t index = 0; operand->is_indirect && is_running && index < call->batch_count;
+         index++)
+        if (((void **)operand->address)[index] == NULL)
+            return true;
+    return false;
+}
+
+static bool lacks_operand(const struct call *call, bool is_running) {
+    bool is_known = !has_unread_scalars(call);
+    bool by_alpha = is_known && reads_inputs(call);
+    bool by_beta = is_known && (call->beta_value != 0 || call->beta.is_per_row);
+    if (call->epilogue & (STEP_SUM_A | STEP_SUM_B))
+        by_alpha = call->k != 0;
+    return is_missing(call, &call->a, by_alpha, is_running) ||
+           is_missing(call, &call->b, call->routine == ROUTINE_GEAM ? by_beta : by_alpha,
+                      is_running) ||
+           is_missing(call, &call->c, by_beta, is_running) ||
+           is_missing(call, &call->d, true, is_running) ||
+           is_missing(call, &call->bias, true, is_running) ||
+           is_missing(call, &call->auxiliary, true, is_running) ||
+           is_missing(call, &call->x, by_alpha, is_running) ||
+           is_missing(call, &call->y, by_alpha, is_running);
+}
+
+/* A rough count, for one item. */
+static double count_multiplications(const struct call *call) {
+    double m = (double)call->m, n = (double)call->n, k = (double)MAX_OF(call->k, 1);
+    double side = MAX_OF(m, n);
+    switch (routine_info(call->routine)->family) {
+    case FAMILY_VECTOR:
+    case FAMILY_ROTATION:
+        return n;
+    case FAMILY_PRODUCT:
+        return m * n * k;
+    case FAMILY_LEVEL2:
+    case FAMILY_ELEMENTWISE:
+        return routine_info(call->routine)->a_rows == ROWS_M ? m * n : side * n;
+    default:
+        return side * side * MAX_OF(side, k);
+    }
+}
+
+static bool is_short(const struct call *call) {
+    double work = count_multiplications(call) * (double)call->batch_count;
+    return work <=
+           (call->routine == ROUTINE_GEMM ? SHORT_COMPUTE_BOUND_CALL : SHORT_MEMORY_BOUND_CALL);
+}
+
+static enum status run_typed(const struct call *call, item_function *run) {
+    double multiplications = count_multiplications(call);
+    bool calls_cblas = call->routine != ROUTINE_GETRF;
+    return run_batch(
+        &(struct batch){.call = call,
+                        .run = run,
+                        .item_nanoseconds = 100 + 0.3 * multiplications,
+                        .is_parallel = !calls_cblas || is_cblas_item_small(multiplications)});
+}
+
+static enum status run_family(const struct call *call) {
+    switch (routine_info(call->routine)->family) {
+    case FAMILY_VECTOR:
+        run_vector(call);
+        return STATUS_OK;
+    case FAMILY_ROTATION:
+        run_rotation(call);
+        return STATUS_OK;
+    case FAMILY_PRODUCT:
+        return run_product(call);
+    case FAMILY_ELEMENTWISE:
+        return run_elementwise(call);
+    case FAMILY_LEVEL2:
+        if (is_half(call->a.type))
+            return run_mixed_gemv(call);
+        return run_typed(call, FOR_TYPE(run_level2, call->a.type));
+    case FAMILY_LEVEL3:
+        return run_typed(call, FOR_TYPE(run_level3, call->a.type));
+    default:
+        return run_typed(call, FOR_TYPE(run_lu, call->a.type));
+    }
+}
+
+static enum status run_exclusively(const struct call *call) {
+    static pthread_mutex_t cblas_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&cblas_lock);
+    enum status status = run_family(call);
+    pthread_mutex_unlock(&cblas_lock);
+    return status;
+}
+
+static enum status run_call(const void *payload) {
+    const struct call *call = payload;
+    if (has_unread_scalars(call)) {
+        struct call copy = *call;
+        read_scalars(&copy, true);
+        return run_call(&copy);
+    }
+    if (call->n > 0 && lacks_operand(call, true)) {
+        heddle_report("%s: an operand is a null pointer", call->name);
+        return STATUS_ILLEGAL_ADDRESS;
+    }
+    enum status status = is_cblas_thread_safe() ? run_family(call) : run_exclusively(call);
+    if (status != STATUS_OK)
+        heddle_report("%s: no memory for its intermediate results", call->name);
+    return status;
+}
+
+static bool lacks_context(enum status status) {
+    return status == STATUS_NOT_INITIALIZED || status == STATUS_INVALID_CONTEXT ||
+           status == STATUS_CONTEXT_IS_DESTROYED;
+}
+
+/* Gives a thread that has no context the primary one of a device. */
+static enum status bind_context(int device) {
+    struct context *context;
+    enum status status = heddle_context_require_current(&context);
+    if (!lacks_context(status))
+        return status;
+    RETURN_IF_FAILED(heddle_initialize());
+    RETURN_IF_FAILED(heddle_primary_activate(device, &context));
+    return heddle_context_set_current(context);
+}
+
+bool heddle_blas_find_device(int *device) {
+    struct context_info info;
+    if (bind_context(0) != STATUS_OK || heddle_context_info(NULL, &info) != STATUS_OK)
+        return false;
+    *device = info.device;
+    return true;
+}
+
+cublasStatus_t heddle_blas_submit(struct call *call, struct submission submission) {
+    if (is_missing(call, &call->alpha, true, false) || is_missing(call, &call->beta, true, false))
+        return CUBLAS_STATUS_INVALID_VALUE;
+    read_scalars(call, false);
+    if (is_empty(call)) {
+        if (routine_info(call->routine)->family != FAMILY_VECTOR || !call->result.is_given)
+            return CUBLAS_STATUS_SUCCESS;
+        call->n = 0; /* the result is 0 */
+    } else if (lacks_operand(call, false)) {
+        return CUBLAS_STATUS_INVALID_VALUE;
+    }
+    if (submission.has_host_results && routine_info(call->routine)->family == FAMILY_ROTATION) {
+        run_rotation(call); /* it touches no device memory */
+        return CUBLAS_STATUS_SUCCESS;
+    }
+
+    struct task task = {.name = call->name,
+                        .run = run_call,
+                        .payload = call,
+                        .payload_size = sizeof *call,
+                        .is_short = is_short(call),
+                        .wait = submission.has_host_results};
+    enum status status = heddle_task_submit(submission.stream, &task);
+    if (lacks_context(status) && bind_context(submission.device) == STATUS_OK)
+        status = heddle_task_submit(submission.stream, &task);
+    return status == STATUS_OK ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
+}

@@ -1,0 +1,113 @@
+/* One piece of a level-1 call. What CBLAS lacks is a plain loop. */
+#include HEDDLE_CBLAS_HEADER
+
+#include "blas/engine/typed/precision.h"
+
+#define FOR_NORM(name) BY_PRECISION(cblas_s##name, cblas_d##name, cblas_sc##name, cblas_dz##name)
+
+static void find_smallest(struct vector_piece *piece) {
+    const element *x = piece->x;
+    real smallest = magnitude(x[0]);
+    for (int index = 1; index < piece->length; index++) {
+        real size = magnitude(x[index * piece->x_step]);
+        if (size < smallest) {
+            smallest = size;
+            piece->index = index;
+        }
+    }
+    piece->value = smallest;
+}
+
+static void find_largest(struct vector_piece *piece) {
+    size_t index = BY_PRECISION(cblas_isamax, cblas_idamax, cblas_icamax,
+                                cblas_izamax)(piece->length, piece->x, piece->x_step);
+    piece->index =
+        (int)MIN_OF(index, (size_t)piece->length - 1); /* a NaN can send it past the end */
+    piece->value = magnitude(((const element *)piece->x)[piece->index * piece->x_step]);
+}
+
+static element dot(enum routine routine, const struct vector_piece *piece) {
+#if IS_COMPLEX
+    element sum;
+    (routine == ROUTINE_DOTC ? CBLAS(dotc_sub) : CBLAS(dotu_sub))(
+        piece->length, piece->x, piece->x_step, piece->y, piece->y_step, &sum);
+    return sum;
+#else
+    (void)routine;
+    return CBLAS(dot)(piece->length, piece->x, piece->x_step, piece->y, piece->y_step);
+#endif
+}
+
+/* A real factor scales each part alone. CBLAS takes a zero as "clear", which would lose a NaN. */
+static void scale(const struct call *call, const struct vector_piece *piece) {
+    element *x = piece->x, factor = (element)call->alpha_value;
+    bool is_real = !is_complex(call->alpha.type);
+    if (factor == 0) {
+        for (int index = 0; index < piece->length; index++, x += piece->x_step)
+            *x = is_real ? *x * (real)factor : *x * factor;
+    } else if (is_real) {
+        BY_PRECISION(cblas_sscal, cblas_dscal, cblas_csscal,
+                     cblas_zdscal)(piece->length, (real)factor, x, piece->x_step);
+    } else {
+        CBLAS(scal)(piece->length, SCALAR(factor), x, piece->x_step);
+    }
+}
+
+static void rotate(const struct call *call, const struct vector_piece *piece) {
+    real cosine = (real)call->alpha_value;
+    element sine = (element)call->beta_value;
+#if IS_COMPLEX
+    element *x = piece->x, *y = piece->y;
+    x += piece->x_step < 0 ? (1 - piece->length) * piece->x_step : 0;
+    y += piece->y_step < 0 ? (1 - piece->length) * piece->y_step : 0;
+    for (int index = 0; index < piece->length; index++) {
+        element old_x = x[index * piece->x_step], old_y = y[index * piece->y_step];
+        x[index * piece->x_step] = cosine * old_x + sine * old_y;
+        y[index * piece->y_step] = cosine * old_y - conjugate(sine) * old_x;
+    }
+#else
+    real values[ROTM_VALUE_COUNT];
+    if (call->routine == ROUTINE_ROT) {
+        CBLAS(rot)(piece->length, piece->x, piece->x_step, piece->y, piece->y_step, cosine, sine);
+    } else {
+        convert(values, ELEMENT_TYPE, call->rotation, CUDA_R_64F, ROTM_VALUE_COUNT);
+        CBLAS(rotm)(piece->length, piece->x, piece->x_step, piece->y, piece->y_step, values);
+    }
+#endif
+}
+
+void TYPED(run_level1)(const struct call *call, struct vector_piece *piece) {
+    const int n = piece->length, x_step = piece->x_step, y_step = piece->y_step;
+    switch (call->routine) {
+    case ROUTINE_IAMAX:
+        find_largest(piece);
+        break;
+    case ROUTINE_IAMIN:
+        find_smallest(piece);
+        break;
+    case ROUTINE_ASUM:
+        piece->value = FOR_NORM(asum)(n, piece->x, x_step);
+        break;
+    case ROUTINE_NRM2:
+        piece->value = FOR_NORM(nrm2)(n, piece->x, x_step);
+        break;
+    case ROUTINE_DOTU:
+    case ROUTINE_DOTC:
+        piece->value = dot(call->routine, piece);
+        break;
+    case ROUTINE_SCAL:
+        scale(call, piece);
+        break;
+    case ROUTINE_AXPY:
+        CBLAS(axpy)(n, SCALAR(call->alpha_value), piece->x, x_step, piece->y, y_step);
+        break;
+    case ROUTINE_COPY:
+        CBLAS(copy)(n, piece->x, x_step, piece->y, y_step);
+        break;
+    case ROUTINE_SWAP:
+        CBLAS(swap)(n, piece->x, x_step, piece->y, y_step);
+        break;
+    default:
+        rotate(call, piece);
+    }
+}
