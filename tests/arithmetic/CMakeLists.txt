@@ -1,7 +1,3 @@
-if(NOT TARGET heddle_test_driver)
-  return()
-endif()
-
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr>=4.2)
 add_library(arithmetic_oracle STATIC numbers.c oracle.c program.c references.c)
 target_link_libraries(arithmetic_oracle PUBLIC heddle_test_driver PkgConfig::MPFR)
@@ -26,3 +22,15 @@ add_sampled_test(instructions)
 add_sampled_test(sweep USES sweep.ptx sweep_ftz.ptx THOROUGH_USES sweep.ptx sweep_ftz.ptx)
 add_sampled_test(library USES functions.ptx functions_fast.ptx
                  THOROUGH_USES all_functions.ptx all_functions_fast.ptx)
+
+heddle_add_cuda_program(halves SOURCES halves.cu FLAGS -cudart shared -arch=compute_89)
+heddle_add_command_test(halves USES halves DEPENDS heddle heddle_cudart
+                        COMMAND heddle run -- ${CMAKE_CURRENT_BINARY_DIR}/halves)
+
+# The jobs use the driver API alone, so they replay on a GPU.
+foreach(job rounding subnormals saturation)
+  foreach(form auto thread)
+    heddle_add_command_test(${job}_${form} DEPENDS heddle heddle_cuda ENVIRONMENT HEDDLE_FORM=${form}
+      COMMAND heddle launch ${CMAKE_CURRENT_SOURCE_DIR}/jobs/${job}.yaml)
+  endforeach()
+endforeach()

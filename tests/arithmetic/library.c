@@ -135,7 +135,7 @@ static void check_row(const struct function *function, const struct build *build
             return;
     }
     double ulps = ulps_apart(type, actual, expected);
-    if (!(ulps <= tolerance.ulps || fabs(actual - expected) <= tolerance.absolute))
+    if (!(ulps == 0 || ulps <= tolerance.ulps || fabs(actual - expected) <= tolerance.absolute))
         ck_abort_msg("%s%s %s(%a, %a, %a) gave %a, which is %g ulp from %a", build->type,
                      build->suffix, function->name, x[0], x[1], x[2], actual, ulps, expected);
 }
