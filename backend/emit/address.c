@@ -117,18 +117,24 @@ static struct layout cut_into_runs(const struct shape *shape, const struct ir_va
 
 struct layout find_layout(const struct emitter *e, const struct ir_value *access) {
     const struct shape *shape = shape_of(e, access->operands[0]);
-    for (uint32_t count = shape->pieces; count <= MOST_PIECES; count *= 2) {
+    uint32_t fewest = MAX_OF(shape->pieces, e->chunk_count);
+    for (uint32_t count = fewest; count <= MOST_PIECES; count *= 2) {
         struct layout layout = cut_into_runs(shape, access, count);
         if (layout.is_contiguous || shape_is_flat(shape, count))
             return layout;
     }
-    /* LLVM shuffles best within about one register of results. */
-    uint32_t registers = GANG_WIDTH * ir_access_type(access) / e->target->vector_bits;
-    uint32_t count = MIN_OF(MAX_OF(registers, shape->pieces), MOST_PIECES);
-    struct layout layout = cut_into_runs(shape, access, count);
-    while (!layout.is_compact && (count *= 2) <= MOST_PIECES)
-        layout = cut_into_runs(shape, access, count);
+    struct layout layout = cut_into_runs(shape, access, fewest);
+    while (!layout.is_compact && layout.run_count < MOST_PIECES)
+        layout = cut_into_runs(shape, access, layout.run_count * 2);
     return layout;
+}
+
+LLVMValueRef in_run(struct emitter *e, LLVMValueRef chunk, const struct run *run) {
+    return slice(e, chunk, run->first % e->chunk_length, run->length);
+}
+
+LLVMValueRef running_in(struct emitter *e, const struct run *run) {
+    return in_run(e, bits_to_chunk(e, e->mask, run->first / e->chunk_length), run);
 }
 
 LLVMValueRef run_pointer(struct emitter *e, const struct ir_value *access, const struct run *run,

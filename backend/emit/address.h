@@ -47,6 +47,10 @@ struct layout {
 
 struct layout find_layout(const struct emitter *e, const struct ir_value *access);
 
+/* The run's lanes of the chunk that holds it, and of the gang's mask. */
+LLVMValueRef in_run(struct emitter *e, LLVMValueRef chunk, const struct run *run);
+LLVMValueRef running_in(struct emitter *e, const struct run *run);
+
 /* The pointer for the run's first lane. With `is_guarded`, a run of idle lanes gets a harmless one.
  */
 LLVMValueRef run_pointer(struct emitter *e, const struct ir_value *access, const struct run *run,

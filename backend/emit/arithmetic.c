@@ -157,7 +157,7 @@ static bool needs_lane_loop(const struct ir_value *value) {
     return value->type == I64 && value->op >= OP_UMULHI && value->op <= OP_SREM;
 }
 
-static LLVMValueRef operate_by_lane(struct emitter *e, const struct ir_value *value) {
+static void operate_by_lane(struct emitter *e, const struct ir_value *value, LLVMValueRef *chunks) {
     struct lane_reader x = prepare_lanes(e, value->operands[0]);
     struct lane_reader y = prepare_lanes(e, value->operands[1]);
     struct lane_writer result = begin_result(e, value->type);
@@ -166,20 +166,27 @@ static LLVMValueRef operate_by_lane(struct emitter *e, const struct ir_value *va
     operands[1] = read_lane(e, y, loop.lane);
     write_lane(e, result, loop.lane, operate(e, value, operands));
     end_lanes(e, loop);
-    return end_result(e, result);
+    end_result(e, result, chunks);
 }
 
-static LLVMValueRef operate_on_vectors(struct emitter *e, const struct ir_value *value) {
-    if (needs_lane_loop(value))
-        return operate_by_lane(e, value);
+static void operate_on_chunks(struct emitter *e, const struct ir_value *value,
+                              LLVMValueRef *chunks) {
+    if (needs_lane_loop(value)) {
+        operate_by_lane(e, value, chunks);
+        return;
+    }
     LLVMValueRef operands[3] = {0};
-    for (uint32_t i = 0; i < value->operand_count; i++) {
-        bool stays_scalar = value->op == OP_SELECT && i == 0 && is_uniform(e, value->operands[0]);
-        operands[i] =
-            stays_scalar ? scalar_of(e, value->operands[i]) : vector_of(e, value->operands[i]);
+    for (uint32_t chunk = 0; chunk < e->chunk_count; chunk++) {
+        for (uint32_t i = 0; i < value->operand_count; i++) {
+            if (!is_uniform(e, value->operands[i]))
+                operands[i] = chunk_of(e, value->operands[i], chunk);
+            else if (chunk == 0)
+                operands[i] = value->op == OP_SELECT && i == 0 ? scalar_of(e, value->operands[i])
+                                                               : chunk_of(e, value->operands[i], 0);
+        }
+        chunks[chunk] = operate(e, value, operands);
     }
     e->straight_length++;
-    return operate(e, value, operands);
 }
 
 static void find_origins(struct emitter *e, const struct ir_value *value, LLVMValueRef *origins) {
@@ -199,7 +206,7 @@ void emit_arithmetic(struct emitter *e, const struct ir_value *value) {
     const struct shape *shape = shape_of(e, value);
     struct lanes *lanes = define(e, value);
     if (shape->kind == SHAPE_VARYING)
-        lanes->parts[0] = operate_on_vectors(e, value);
+        operate_on_chunks(e, value, lanes->parts);
     for (uint32_t piece = 0; shape->kind == SHAPE_LINEAR && piece < shape->pieces; piece++) {
         LLVMValueRef operands[3] = {0};
         for (uint32_t i = 0; i < value->operand_count; i++)

@@ -165,5 +165,5 @@ void emit_atomic(struct emitter *e, const struct ir_value *atomic) {
         update_one_address(e, atomic, &a);
     else
         update_lanes(e, atomic, &a);
-    define_as(e, atomic, end_result(e, a.old));
+    end_result(e, a.old, define(e, atomic)->parts);
 }

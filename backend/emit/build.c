@@ -122,15 +122,33 @@ LLVMValueRef concatenate(struct emitter *e, LLVMValueRef *vectors, uint32_t coun
     return vectors[0];
 }
 
-LLVMValueRef bits_to_vector(struct emitter *e, LLVMValueRef bits) {
-    if (e->target->least_masked_bits == 8) /* the CPU has mask registers */
-        return LLVMBuildBitCast(e->b, bits, LLVMVectorType(integer_type(e, 1), GANG_WIDTH), "");
-    LLVMValueRef lane_bits[GANG_WIDTH];
-    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++)
-        lane_bits[lane] = word(e, 1U << lane);
-    LLVMValueRef own_bit = LLVMConstVector(lane_bits, GANG_WIDTH);
-    return compare_constant(e, LLVMIntNE, binary(e, LLVMAnd, splat(e, bits, GANG_WIDTH), own_bit),
-                            0);
+LLVMTypeRef chunk_type(const struct emitter *e, enum ir_type type) {
+    return LLVMVectorType(integer_type(e, type), e->chunk_length);
+}
+
+LLVMValueRef bits_to_chunk(struct emitter *e, LLVMValueRef bits, uint32_t chunk) {
+    uint32_t length = e->chunk_length, first = chunk * length;
+    if (e->target->least_masked_bits == 8) { /* the CPU has mask registers */
+        bits = resize(e, binary_constant(e, LLVMLShr, bits, first), length, false);
+        return LLVMBuildBitCast(e->b, bits, chunk_type(e, I1), "");
+    }
+    /* Each lane's bit goes to its sign, which is all that a blend or a masked access looks at. */
+    LLVMValueRef counts[GANG_WIDTH];
+    for (uint32_t i = 0; i < length; i++)
+        counts[i] = word(e, 31 - first - i);
+    LLVMValueRef signs =
+        binary(e, LLVMShl, splat(e, bits, length), LLVMConstVector(counts, length));
+    return compare_constant(e, LLVMIntSLT, signs, 0);
+}
+
+LLVMValueRef chunks_to_bits(struct emitter *e, const LLVMValueRef *chunks) {
+    LLVMValueRef bits = NULL;
+    for (uint32_t i = 0; i < e->chunk_count; i++) {
+        LLVMValueRef own = LLVMBuildBitCast(e->b, chunks[i], integer_type(e, e->chunk_length), "");
+        own = binary_constant(e, LLVMShl, resize(e, own, 32, false), (uint64_t)i * e->chunk_length);
+        bits = i == 0 ? own : binary(e, LLVMOr, bits, own);
+    }
+    return bits;
 }
 
 LLVMValueRef call_intrinsic(struct emitter *e, const char *name, LLVMTypeRef *types,

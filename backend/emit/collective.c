@@ -22,43 +22,58 @@ static LLVMValueRef meet_other_threads(struct emitter *e, const struct ir_value 
                                operand, location_word(e, value->location)));
 }
 
-/* Each register of the result takes every register of the source, and keeps the right lanes. */
-static LLVMValueRef permute_registers(struct emitter *e, LLVMValueRef source, LLVMValueRef lanes) {
-    uint32_t length = e->target->vector_bits / 32, count = GANG_WIDTH / length;
-    LLVMValueRef results[MOST_PIECES];
-    for (uint32_t i = 0; i < count; i++) {
-        LLVMValueRef wanted = slice(e, lanes, i * length, length);
-        for (uint32_t first = 0; first < GANG_WIDTH; first += length) {
-            LLVMValueRef picked = call_intrinsic(e, e->target->permute, NULL, 0,
-                                                 VALUES(slice(e, source, first, length), wanted));
-            results[i] = first == 0 ? picked
-                                    : choose(e, compare_constant(e, LLVMIntSGE, wanted, first),
-                                             picked, results[i]);
-        }
+/* Each chunk of the result takes from every chunk of the source, and keeps the right lanes. */
+static LLVMValueRef permute_chunk(struct emitter *e, const struct ir_value *source,
+                                  LLVMValueRef wanted) {
+    LLVMValueRef result = NULL;
+    for (uint32_t i = 0; i < e->chunk_count; i++) {
+        LLVMValueRef picked = call_intrinsic(e, e->target->permute, NULL, 0,
+                                             VALUES(as_integer(e, chunk_of(e, source, i)), wanted));
+        LLVMValueRef is_from_here =
+            compare_constant(e, LLVMIntSGE, wanted, (uint64_t)i * e->chunk_length);
+        result = i == 0 ? picked : choose(e, is_from_here, picked, result);
     }
-    return concatenate(e, results, count);
+    return result;
 }
 
-static LLVMValueRef shuffle_lanes(struct emitter *e, const struct ir_value *value) {
+static LLVMValueRef pick_known_lanes(struct emitter *e, const struct ir_value *source,
+                                     const uint64_t *wanted) {
+    uint32_t length = e->chunk_length;
+    LLVMValueRef result = NULL;
+    for (uint32_t chunk = 0; chunk < e->chunk_count; chunk++) {
+        uint32_t picks[GANG_WIDTH];
+        bool is_needed = false;
+        for (uint32_t i = 0; i < length; i++) {
+            bool is_from_here = wanted[i] % GANG_WIDTH / length == chunk;
+            picks[i] = is_from_here ? wanted[i] % length : length + i;
+            is_needed |= is_from_here;
+        }
+        if (is_needed)
+            result = shuffle(e, chunk_of(e, source, chunk), result, picks, length);
+    }
+    return result;
+}
+
+static void shuffle_lanes(struct emitter *e, const struct ir_value *value) {
     const struct ir_value *source = value->operands[0], *lane = value->operands[1];
     const struct shape *lanes = shape_of(e, lane);
-    if (is_uniform(e, source))
-        return scalar_of(e, source);
-    if (shape_is_uniform(lanes)) {
-        LLVMValueRef index = resize(e, scalar_of(e, lane), 32, false);
-        index = binary_constant(e, LLVMAnd, index, GANG_WIDTH - 1);
-        return LLVMBuildFreeze(e->b, LLVMBuildExtractElement(e->b, vector_of(e, source), index, ""),
-                               "");
+    if (is_uniform(e, source) || shape_is_uniform(lanes)) {
+        LLVMValueRef from = binary_constant(
+            e, LLVMAnd, shape_is_uniform(lanes) ? as_integer(e, scalar_of(e, lane)) : word(e, 0),
+            GANG_WIDTH - 1);
+        define_as(e, value,
+                  LLVMBuildFreeze(e->b, read_lane(e, prepare_lanes(e, source), from), ""));
+        return;
     }
-    if (shape_is_known(lanes, I32)) {
-        uint32_t picks[GANG_WIDTH];
-        for (uint32_t i = 0; i < GANG_WIDTH; i++)
-            picks[i] = lanes->offsets[i] % GANG_WIDTH;
-        return shuffle(e, vector_of(e, source), NULL, picks, GANG_WIDTH);
+    LLVMValueRef *chunks = define(e, value)->parts;
+    if (shape_is_known(lanes, I32) || e->target->permute != NULL) {
+        for (uint32_t i = 0; i < e->chunk_count; i++)
+            chunks[i] =
+                shape_is_known(lanes, I32)
+                    ? pick_known_lanes(e, source, &lanes->offsets[(size_t)i * e->chunk_length])
+                    : permute_chunk(e, source, as_integer(e, chunk_of(e, lane, i)));
+        return;
     }
-    if (e->target->permute != NULL)
-        return permute_registers(e, as_integer(e, vector_of(e, source)),
-                                 as_integer(e, vector_of(e, lane)));
     struct lane_reader sources = prepare_lanes(e, source), wanted = prepare_lanes(e, lane);
     struct lane_writer result = begin_result(e, I32);
     struct lane_loop loop = begin_lanes(e, e->mask);
@@ -66,15 +81,20 @@ static LLVMValueRef shuffle_lanes(struct emitter *e, const struct ir_value *valu
         binary_constant(e, LLVMAnd, read_lane(e, wanted, loop.lane), GANG_WIDTH - 1);
     write_lane(e, result, loop.lane, read_lane(e, sources, from));
     end_lanes(e, loop);
-    return end_result(e, result);
+    end_result(e, result, chunks);
 }
 
-static LLVMValueRef ballot(struct emitter *e, const struct ir_value *value) {
+static void ballot(struct emitter *e, const struct ir_value *value) {
     LLVMValueRef votes = true_lanes(e, value->operands[0]);
-    if (is_uniform(e, members_of(value)))
-        return binary(e, LLVMAnd, votes, as_integer(e, scalar_of(e, members_of(value))));
-    return binary(e, LLVMAnd, splat(e, votes, GANG_WIDTH),
-                  as_integer(e, vector_of(e, members_of(value))));
+    if (is_uniform(e, members_of(value))) {
+        define_as(e, value,
+                  binary(e, LLVMAnd, votes, as_integer(e, scalar_of(e, members_of(value)))));
+        return;
+    }
+    LLVMValueRef *chunks = define(e, value)->parts;
+    for (uint32_t i = 0; i < e->chunk_count; i++)
+        chunks[i] = binary(e, LLVMAnd, splat(e, votes, e->chunk_length),
+                           as_integer(e, chunk_of(e, members_of(value), i)));
 }
 
 static LLVMValueRef reduce_among(struct emitter *e, const struct ir_value *value,
@@ -92,14 +112,17 @@ static LLVMValueRef reduce_among(struct emitter *e, const struct ir_value *value
         [ATOMIC_UMAX] = {"llvm.vector.reduce.umax", 0},
         [ATOMIC_SMAX] = {"llvm.vector.reduce.smax", 1U << 31},
     };
-    LLVMValueRef terms = as_integer(e, vector_of(e, value->operands[0]));
-    LLVMValueRef takes_part =
-        bits_to_vector(e, binary(e, LLVMAnd, as_integer(e, members), e->mask));
-    terms = choose(e, takes_part, terms, constant_like(terms, reductions[value->mode].identity));
-    return intrinsic(e, reductions[value->mode].name, VALUES(terms));
+    LLVMValueRef among = binary(e, LLVMAnd, as_integer(e, members), e->mask), terms[MOST_CHUNKS];
+    for (uint32_t i = 0; i < e->chunk_count; i++) {
+        LLVMValueRef own = as_integer(e, chunk_of(e, value->operands[0], i));
+        terms[i] = choose(e, bits_to_chunk(e, among, i), own,
+                          constant_like(own, reductions[value->mode].identity));
+    }
+    return intrinsic(e, reductions[value->mode].name,
+                     VALUES(concatenate(e, terms, e->chunk_count)));
 }
 
-static LLVMValueRef combine_for_each_lane(struct emitter *e, const struct ir_value *value) {
+static void combine_for_each_lane(struct emitter *e, const struct ir_value *value) {
     struct lane_reader own = prepare_lanes(e, value->operands[0]);
     struct lane_reader members = prepare_lanes(e, members_of(value));
     struct lane_writer result = begin_result(e, I32);
@@ -108,15 +131,16 @@ static LLVMValueRef combine_for_each_lane(struct emitter *e, const struct ir_val
     if (value->op == OP_REDUCE) {
         answer = reduce_among(e, value, among);
     } else {
-        LLVMValueRef all = as_integer(e, vector_of(e, value->operands[0]));
-        LLVMValueRef equal = LLVMBuildICmp(e->b, LLVMIntEQ, all,
-                                           splat(e, read_lane(e, own, loop.lane), GANG_WIDTH), "");
-        answer = binary(e, LLVMAnd, LLVMBuildBitCast(e->b, equal, e->i32, ""),
-                        binary(e, LLVMAnd, among, e->mask));
+        LLVMValueRef wanted = splat(e, read_lane(e, own, loop.lane), e->chunk_length),
+                     equal[MOST_CHUNKS];
+        for (uint32_t i = 0; i < e->chunk_count; i++)
+            equal[i] = LLVMBuildICmp(e->b, LLVMIntEQ,
+                                     as_integer(e, chunk_of(e, value->operands[0], i)), wanted, "");
+        answer = binary(e, LLVMAnd, chunks_to_bits(e, equal), binary(e, LLVMAnd, among, e->mask));
     }
     write_lane(e, result, loop.lane, answer);
     end_lanes(e, loop);
-    return end_result(e, result);
+    end_result(e, result, define(e, value)->parts);
 }
 
 void emit_collective(struct emitter *e, const struct ir_value *value) {
@@ -125,11 +149,11 @@ void emit_collective(struct emitter *e, const struct ir_value *value) {
     else if (value->op == OP_ACTIVE_MASK)
         define_as(e, value, e->mask);
     else if (value->op == OP_SHUFFLE)
-        define_as(e, value, shuffle_lanes(e, value));
+        shuffle_lanes(e, value);
     else if (value->op == OP_BALLOT)
-        define_as(e, value, ballot(e, value));
+        ballot(e, value);
     else if (value->op == OP_REDUCE && is_uniform(e, members_of(value)))
         define_as(e, value, reduce_among(e, value, scalar_of(e, members_of(value))));
     else if (value->op != OP_WARP_SYNC)
-        define_as(e, value, combine_for_each_lane(e, value));
+        combine_for_each_lane(e, value);
 }

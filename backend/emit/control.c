@@ -32,8 +32,8 @@ static void write_phis(struct emitter *e, const struct ir_block *to, LLVMValueRe
     IR_FOR_EACH_PHI (phi, to) {
         LLVMValueRef parts[2 * MOST_PIECES], *slots = phi_slots(e, phi);
         convert_parts(e, phi->operands[position], phi, parts);
-        if (blend != NULL)
-            parts[0] = choose(e, blend, parts[0], read_slot(e, slots[0]));
+        for (uint32_t i = 0; blend != NULL && i < e->chunk_count; i++)
+            parts[i] = choose(e, bits_to_chunk(e, blend, i), parts[i], read_slot(e, slots[i]));
         for (uint32_t i = 0; i < part_count(e, phi); i++)
             write_slot(e, slots[i], parts[i]);
     }
@@ -54,10 +54,12 @@ static void take_edge(struct emitter *e, const struct ir_block *to, LLVMValueRef
     LLVMBasicBlockRef done = may_be_empty
                                  ? enter_if(e, compare_constant(e, LLVMIntNE, lanes, 0), EITHER)
                                  : new_block(e, "joined");
-    LLVMBasicBlockRef shared = enter_if(e, compare_constant(e, LLVMIntEQ, earlier, 0), EITHER);
-    write_phis(e, to, NULL);
-    jump_and_enter(e, done, shared);
-    write_phis(e, to, bits_to_vector(e, lanes));
+    if (ir_loop_contains(e->block->loop, to)) {
+        LLVMBasicBlockRef shared = enter_if(e, compare_constant(e, LLVMIntEQ, earlier, 0), EITHER);
+        write_phis(e, to, NULL);
+        jump_and_enter(e, done, shared);
+    }
+    write_phis(e, to, lanes);
     jump_and_enter(e, done, done);
 }
 

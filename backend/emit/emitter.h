@@ -1,8 +1,10 @@
 /* What the parts of the emitter share.
  *
- * A varying value is one vector, and a linear one a few scalars. The running lanes are the bits of
- * an i32. Phis and the masks of parked lanes live in stack slots, from which LLVM builds SSA again.
- * The thread form needs nothing of its own: there, every value is uniform. */
+ * A varying value is a few vectors, or chunks, each as long as a register of 32-bit lanes: LLVM
+ * compiles those far better than one long vector. A linear value is a few scalars. The running
+ * lanes are the bits of an i32. Phis and the masks of parked lanes live in stack slots, from which
+ * LLVM builds SSA again. The thread form needs nothing of its own: there, every value is uniform.
+ */
 #ifndef HEDDLE_BACKEND_EMIT_EMITTER_H
 #define HEDDLE_BACKEND_EMIT_EMITTER_H
 
@@ -11,14 +13,17 @@
 #include "ir/analysis/divergence.h"
 #include "ir/flow.h"
 
+enum { MOST_CHUNKS = 4 };
+
 /* An IR value in LLVM. Floats may have a float type or an integer one. */
 struct lanes {
-    /* Varying: the vector. Linear: the first lane of each piece, and then, if the shape may wrap,
+    /* Varying: the chunks. Linear: the first lane of each piece, and then, if the shape may wrap,
      * the same of the extension's operand, biased so that it wraps as an unsigned number. */
     LLVMValueRef *parts;
     /* Of a predicate, if cheap: scalar tests that imply the same answer in every lane */
     LLVMValueRef all_true, all_false;
-    LLVMValueRef *results; /* of a load of several values */
+    bool is_mostly_true;
+    LLVMValueRef bits; /* of a varying predicate: its lanes as an i32, or NULL */
 };
 
 struct value_state {
@@ -43,6 +48,7 @@ struct emitter {
     LLVMBuilderRef b;
     LLVMBuilderRef prelude; /* at the end of the function's entry block */
     LLVMTypeRef i32, i64, pointer;
+    uint32_t chunk_count, chunk_length;
     LLVMValueRef *routines;
     bool leaves_kernel;            /* for a callee or a service, which reads the gang from memory */
     uint32_t unrolled_accesses[2]; /* written out lane by lane so far, outside and inside loops */
@@ -93,7 +99,10 @@ LLVMValueRef shuffle(struct emitter *e, LLVMValueRef x, LLVMValueRef y, const ui
 LLVMValueRef slice(struct emitter *e, LLVMValueRef vector, uint32_t first, uint32_t length);
 /* `count` is a power of two. Overwrites `vectors`. */
 LLVMValueRef concatenate(struct emitter *e, LLVMValueRef *vectors, uint32_t count);
-LLVMValueRef bits_to_vector(struct emitter *e, LLVMValueRef bits);
+LLVMTypeRef chunk_type(const struct emitter *e, enum ir_type type);
+/* Between lanes as the bits of an i32 and as chunks of i1. */
+LLVMValueRef bits_to_chunk(struct emitter *e, LLVMValueRef bits, uint32_t chunk);
+LLVMValueRef chunks_to_bits(struct emitter *e, const LLVMValueRef *chunks);
 
 LLVMValueRef call_intrinsic(struct emitter *e, const char *name, LLVMTypeRef *types,
                             uint32_t type_count, LLVMValueRef *arguments, uint32_t count);
@@ -136,11 +145,13 @@ LLVMTypeRef part_type(const struct emitter *e, const struct ir_value *value, uin
 const struct lanes *lanes_of(struct emitter *e, const struct ir_value *value);
 /* Starts the value afresh, with parts for the caller to fill in. */
 struct lanes *define(struct emitter *e, const struct ir_value *value);
-void define_as(struct emitter *e, const struct ir_value *value, LLVMValueRef only_part);
+/* As the same in every lane. */
+void define_as(struct emitter *e, const struct ir_value *value, LLVMValueRef scalar);
 /* Lane `lane` of a linear value, leaving aside any wrap. */
 LLVMValueRef lane_of(struct emitter *e, const struct ir_value *value, uint32_t lane);
 LLVMValueRef scalar_of(struct emitter *e, const struct ir_value *value);
-LLVMValueRef vector_of(struct emitter *e, const struct ir_value *value);
+LLVMValueRef chunk_of(struct emitter *e, const struct ir_value *value, uint32_t chunk);
+LLVMValueRef predicate_bits(struct emitter *e, const struct ir_value *predicate);
 /* The running lanes in which a predicate holds. */
 LLVMValueRef true_lanes(struct emitter *e, const struct ir_value *predicate);
 /* The parts that `target` would have if it were `value`, whose shape its own covers. */
@@ -168,7 +179,10 @@ struct lane_writer {
 struct lane_writer begin_result(struct emitter *e, enum ir_type type);
 void write_lane(struct emitter *e, struct lane_writer writer, LLVMValueRef lane,
                 LLVMValueRef value);
-LLVMValueRef end_result(struct emitter *e, struct lane_writer writer);
+void end_result(struct emitter *e, struct lane_writer writer, LLVMValueRef *parts);
+/* To and from memory in which the lanes follow each other. */
+void read_parts(struct emitter *e, LLVMValueRef array, LLVMTypeRef element, LLVMValueRef *parts);
+void write_lanes(struct emitter *e, LLVMValueRef array, const struct ir_value *value);
 
 /* The operations, by file */
 

@@ -219,6 +219,8 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
                         .b = builders[0],
                         .prelude = builders[1],
                         .routine = program->routines.items[0]};
+    e.chunk_length = MAX_OF(target->vector_bits / 32, GANG_WIDTH / MOST_CHUNKS);
+    e.chunk_count = MAX_OF(program->width / e.chunk_length, 1);
     e.i32 = integer_type(&e, 32);
     e.i64 = integer_type(&e, 64);
     e.pointer = LLVMPointerTypeInContext(e.context, 0);

@@ -19,13 +19,14 @@ static const struct shape *origin_shape(const struct emitter *e, const struct ir
 
 uint32_t part_count(const struct emitter *e, const struct ir_value *value) {
     const struct shape *shape = shape_of(e, value), *origin = origin_shape(e, value);
-    return shape->kind == SHAPE_VARYING ? 1 : shape->pieces + (origin != NULL ? origin->pieces : 0);
+    return shape->kind == SHAPE_VARYING ? e->chunk_count
+                                        : shape->pieces + (origin != NULL ? origin->pieces : 0U);
 }
 
 LLVMTypeRef part_type(const struct emitter *e, const struct ir_value *value, uint32_t part) {
     const struct shape *shape = shape_of(e, value);
     if (shape->kind == SHAPE_VARYING)
-        return LLVMVectorType(integer_type(e, value->type), GANG_WIDTH);
+        return chunk_type(e, value->type);
     return part < shape->pieces ? integer_type(e, value->type) : e->i32;
 }
 
@@ -46,11 +47,12 @@ struct lanes *define(struct emitter *e, const struct ir_value *value) {
     return &state->lanes;
 }
 
-void define_as(struct emitter *e, const struct ir_value *value, LLVMValueRef only_part) {
-    /* A shape may be weaker than the facts. */
-    if (shape_of(e, value)->kind == SHAPE_VARYING && !is_vector(only_part))
-        only_part = splat(e, only_part, GANG_WIDTH);
-    define(e, value)->parts[0] = only_part;
+void define_as(struct emitter *e, const struct ir_value *value, LLVMValueRef scalar) {
+    if (shape_of(e, value)->kind == SHAPE_VARYING) /* a shape may be weaker than the facts */
+        scalar = splat(e, scalar, e->chunk_length);
+    struct lanes *lanes = define(e, value);
+    for (uint32_t i = 0; i < part_count(e, value); i++)
+        lanes->parts[i] = scalar;
 }
 
 const struct lanes *lanes_of(struct emitter *e, const struct ir_value *value) {
@@ -75,109 +77,98 @@ LLVMValueRef scalar_of(struct emitter *e, const struct ir_value *value) {
     return lane_of(e, value, 0);
 }
 
-/* Each lane's distance from the first of its piece, as constants of `bits` bits. */
-static void find_distances(struct emitter *e, const struct shape *shape, enum ir_type type,
-                           uint32_t bits, LLVMValueRef *distances) {
-    uint32_t length = shape_piece_length(shape->pieces);
-    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++) {
-        uint64_t distance = (uint64_t)shape_distance(shape, type, lane - lane % length, lane);
-        distances[lane] = LLVMConstInt(integer_type(e, bits), distance & ir_low_bits(bits), false);
-    }
+static LLVMValueRef distance_constant(struct emitter *e, const struct shape *shape,
+                                      enum ir_type type, uint32_t bits, uint32_t lane) {
+    uint32_t first = lane - lane % shape_piece_length(shape->pieces);
+    uint64_t distance = (uint64_t)shape_distance(shape, type, first, lane);
+    return LLVMConstInt(integer_type(e, bits), distance & ir_low_bits(bits), false);
 }
 
-/* Base plus distance, in `bits` bits: of the lane numbered `lane`, or with NULL of all lanes. */
-static LLVMValueRef apply_formula(struct emitter *e, const struct shape *shape, enum ir_type type,
-                                  const LLVMValueRef *bases, uint32_t bits, LLVMValueRef lane) {
-    uint32_t length = shape_piece_length(shape->pieces);
-    LLVMValueRef pieces[MOST_PIECES] = {0}, distances[GANG_WIDTH];
-    for (uint32_t i = 0; i < shape->pieces; i++) {
-        pieces[i] = resize(e, bases[i], bits, false);
-        if (lane == NULL)
-            pieces[i] = splat(e, pieces[i], length);
-        else if (i > 0)
-            pieces[0] = choose(e, compare_constant(e, LLVMIntUGE, lane, (uint64_t)i * length),
-                               pieces[i], pieces[0]);
+/* A linear value's formula, base plus distance, worked out in `bits` bits. */
+struct formula {
+    const struct shape *shape;
+    enum ir_type type;
+    const LLVMValueRef *bases;
+    uint32_t bits;
+};
+
+static LLVMValueRef formula_in_chunk(struct emitter *e, struct formula f, uint32_t chunk) {
+    uint32_t length = shape_piece_length(f.shape->pieces), first = chunk * e->chunk_length;
+    uint32_t run = MIN_OF(length, e->chunk_length);
+    LLVMValueRef bases[MOST_PIECES], distances[GANG_WIDTH];
+    for (uint32_t i = 0; i < e->chunk_length; i++) {
+        distances[i] = distance_constant(e, f.shape, f.type, f.bits, first + i);
+        if (i % run == 0)
+            bases[i / run] = splat(e, resize(e, f.bases[(first + i) / length], f.bits, false), run);
     }
-    find_distances(e, shape, type, bits, distances);
-    if (lane == NULL)
-        return binary(e, LLVMAdd, concatenate(e, pieces, shape->pieces),
-                      LLVMConstVector(distances, GANG_WIDTH));
+    LLVMValueRef base = concatenate(e, bases, e->chunk_length / run);
+    LLVMValueRef distance = LLVMConstVector(distances, e->chunk_length);
+    return LLVMIsNull(distance) ? base : binary(e, LLVMAdd, base, distance);
+}
+
+static LLVMValueRef distance_of_lane(struct emitter *e, struct formula f, LLVMValueRef lane) {
     int64_t stride;
-    if (shape_has_stride(shape, type, &stride)) {
-        LLVMValueRef within = resize(e, binary_constant(e, LLVMAnd, lane, length - 1), bits, false);
-        return binary(e, LLVMAdd, pieces[0], binary_constant(e, LLVMMul, within, (uint64_t)stride));
+    if (shape_has_stride(f.shape, f.type, &stride)) {
+        if (f.shape->pieces > 1)
+            lane = binary_constant(e, LLVMAnd, lane, shape_piece_length(f.shape->pieces) - 1);
+        return binary_constant(e, LLVMMul, resize(e, lane, f.bits, false), (uint64_t)stride);
     }
-    LLVMTypeRef element = integer_type(e, bits);
+    LLVMValueRef distances[GANG_WIDTH];
+    for (uint32_t i = 0; i < GANG_WIDTH; i++)
+        distances[i] = distance_constant(e, f.shape, f.type, f.bits, i);
+    LLVMTypeRef element = integer_type(e, f.bits);
     LLVMValueRef table = LLVMAddGlobal(e->module, LLVMArrayType2(element, GANG_WIDTH), "distances");
     LLVMSetInitializer(table, LLVMConstArray2(element, distances, GANG_WIDTH));
     LLVMSetLinkage(table, LLVMPrivateLinkage);
     LLVMSetGlobalConstant(table, true);
-    return binary(e, LLVMAdd, pieces[0],
-                  LLVMBuildLoad2(e->b, element, element_pointer(e, element, table, lane), ""));
+    return LLVMBuildLoad2(e->b, element, element_pointer(e, element, table, lane), "");
 }
 
+static LLVMValueRef formula_in_lane(struct emitter *e, struct formula f, LLVMValueRef lane) {
+    LLVMValueRef base = f.bases[0];
+    for (uint64_t i = 1; i < f.shape->pieces; i++) {
+        uint64_t first = i * shape_piece_length(f.shape->pieces);
+        base = choose(e, compare_constant(e, LLVMIntUGE, lane, first), f.bases[i], base);
+    }
+    return binary(e, LLVMAdd, resize(e, base, f.bits, false), distance_of_lane(e, f, lane));
+}
+
+/* In the lane numbered `lane`, or with NULL in a chunk. */
 static LLVMValueRef evaluate_linear(struct emitter *e, const struct ir_value *value,
-                                    LLVMValueRef lane) {
+                                    LLVMValueRef lane, uint32_t chunk) {
     const struct shape *shape = shape_of(e, value), *origin = origin_shape(e, value);
-    const LLVMValueRef *parts = lanes_of(e, value)->parts;
-    LLVMValueRef result = apply_formula(e, shape, value->type, parts, value->type, lane);
+    struct formula f = {shape, value->type, lanes_of(e, value)->parts, value->type};
+    LLVMValueRef result =
+        lane != NULL ? formula_in_lane(e, f, lane) : formula_in_chunk(e, f, chunk);
     if (origin == NULL)
         return result;
-    LLVMValueRef unwrapped = apply_formula(e, origin, I32, parts + shape->pieces, 64, lane);
+    f = (struct formula){origin, I32, f.bases + shape->pieces, 64};
+    LLVMValueRef unwrapped =
+        lane != NULL ? formula_in_lane(e, f, lane) : formula_in_chunk(e, f, chunk);
     LLVMValueRef wraps = binary_constant(e, LLVMAShr, unwrapped, 32);
     return binary(e, LLVMAdd, result, binary_constant(e, LLVMMul, wraps, shape->wrap_step));
 }
 
-LLVMValueRef vector_of(struct emitter *e, const struct ir_value *value) {
+LLVMValueRef chunk_of(struct emitter *e, const struct ir_value *value, uint32_t chunk) {
     const struct shape *shape = shape_of(e, value);
     if (shape->kind == SHAPE_VARYING)
-        return lanes_of(e, value)->parts[0];
+        return lanes_of(e, value)->parts[chunk];
     if (shape_is_known(shape, value->type)) {
         LLVMValueRef elements[GANG_WIDTH];
-        for (uint32_t lane = 0; lane < GANG_WIDTH; lane++)
-            elements[lane] = lane_of(e, value, lane);
-        return LLVMConstVector(elements, GANG_WIDTH);
+        for (uint32_t i = 0; i < e->chunk_length; i++)
+            elements[i] = lane_of(e, value, chunk * e->chunk_length + i);
+        return LLVMConstVector(elements, e->chunk_length);
     }
-    return shape_is_uniform(shape) ? splat(e, scalar_of(e, value), GANG_WIDTH)
-                                   : evaluate_linear(e, value, NULL);
-}
-
-static LLVMValueRef predicate_bits(struct emitter *e, const struct ir_value *predicate) {
-    const struct shape *shape = shape_of(e, predicate);
-    uint32_t pieces = shape_is_known(shape, I1) ? GANG_WIDTH : shape->pieces;
-    if (pieces != GANG_WIDTH && !shape_is_flat(shape, pieces))
-        return LLVMBuildBitCast(e->b, vector_of(e, predicate), e->i32, "");
-    uint32_t length = shape_piece_length(pieces);
-    LLVMValueRef bits = word(e, 0);
-    for (uint32_t first = 0; first < GANG_WIDTH; first += length) {
-        LLVMValueRef piece = word(e, (uint32_t)(ir_low_bits(length) << first));
-        bits = binary(e, LLVMOr, choose(e, lane_of(e, predicate, first), piece, word(e, 0)), bits);
-    }
-    return bits;
-}
-
-LLVMValueRef true_lanes(struct emitter *e, const struct ir_value *predicate) {
-    struct lanes lanes = *lanes_of(e, predicate);
-    if (lanes.all_true == NULL)
-        return binary(e, LLVMAnd, predicate_bits(e, predicate), e->mask);
-    LLVMValueRef result = new_slot(e, e->i32);
-    LLVMBasicBlockRef done = new_block(e, "tested");
-    LLVMBasicBlockRef next = enter_if(e, lanes.all_true, EITHER);
-    write_slot(e, result, e->mask);
-    jump_and_enter(e, done, next);
-    next = enter_if(e, lanes.all_false, EITHER);
-    write_slot(e, result, word(e, 0));
-    jump_and_enter(e, done, next);
-    write_slot(e, result, binary(e, LLVMAnd, predicate_bits(e, predicate), e->mask));
-    jump_and_enter(e, done, done);
-    return read_slot(e, result);
+    return shape_is_uniform(shape) ? splat(e, scalar_of(e, value), e->chunk_length)
+                                   : evaluate_linear(e, value, NULL, chunk);
 }
 
 void convert_parts(struct emitter *e, const struct ir_value *value, const struct ir_value *target,
                    LLVMValueRef *parts) {
     const struct shape *shape = shape_of(e, target);
     if (shape->kind == SHAPE_VARYING) {
-        parts[0] = vector_of(e, value);
+        for (uint32_t i = 0; i < e->chunk_count; i++)
+            parts[i] = i > 0 && is_uniform(e, value) ? parts[0] : chunk_of(e, value, i);
         return;
     }
     for (uint32_t i = 0; i < shape->pieces; i++)
@@ -224,8 +215,7 @@ struct lane_reader prepare_lanes(struct emitter *e, const struct ir_value *value
     lanes_of(e, value);
     if (shape_of(e, value)->kind == SHAPE_VARYING) {
         reader.array = new_lane_array(e, integer_type(e, value->type));
-        LLVMSetAlignment(LLVMBuildStore(e->b, vector_of(e, value), reader.array),
-                         LLVMGetAlignment(reader.array));
+        write_lanes(e, reader.array, value);
     }
     return reader;
 }
@@ -235,7 +225,7 @@ LLVMValueRef read_lane(struct emitter *e, struct lane_reader reader, LLVMValueRe
     if (reader.array != NULL)
         return LLVMBuildLoad2(e->b, type, element_pointer(e, type, reader.array, lane), "");
     return is_uniform(e, reader.value) ? as_integer(e, scalar_of(e, reader.value))
-                                       : evaluate_linear(e, reader.value, lane);
+                                       : evaluate_linear(e, reader.value, lane, 0);
 }
 
 struct lane_writer begin_result(struct emitter *e, enum ir_type type) {
@@ -247,10 +237,22 @@ void write_lane(struct emitter *e, struct lane_writer writer, LLVMValueRef lane,
     LLVMBuildStore(e->b, value, element_pointer(e, writer.type, writer.array, lane));
 }
 
-LLVMValueRef end_result(struct emitter *e, struct lane_writer writer) {
-    LLVMTypeRef type =
-        e->program->width == 1 ? writer.type : LLVMVectorType(writer.type, GANG_WIDTH);
-    LLVMValueRef result = LLVMBuildLoad2(e->b, type, writer.array, "");
-    LLVMSetAlignment(result, LLVMGetAlignment(writer.array));
-    return result;
+void end_result(struct emitter *e, struct lane_writer writer, LLVMValueRef *parts) {
+    read_parts(e, writer.array, writer.type, parts);
+}
+
+void read_parts(struct emitter *e, LLVMValueRef array, LLVMTypeRef element, LLVMValueRef *parts) {
+    LLVMTypeRef type = e->program->width == 1 ? element : LLVMVectorType(element, e->chunk_length);
+    for (uint32_t i = 0; i < e->chunk_count; i++) {
+        parts[i] = LLVMBuildLoad2(e->b, type, element_pointer(e, type, array, word(e, i)), "");
+        LLVMSetAlignment(parts[i], 1);
+    }
+}
+
+void write_lanes(struct emitter *e, LLVMValueRef array, const struct ir_value *value) {
+    for (uint32_t i = 0; i < e->chunk_count; i++) {
+        LLVMValueRef part = e->program->width == 1 ? scalar_of(e, value) : chunk_of(e, value, i);
+        LLVMValueRef pointer = element_pointer(e, LLVMTypeOf(part), array, word(e, i));
+        LLVMSetAlignment(LLVMBuildStore(e->b, part, pointer), 1);
+    }
 }

@@ -5,7 +5,7 @@
 struct load {
     struct layout layout;
     bool is_guarded;
-    LLVMValueRef slots[IR_MAX_ACCESS_COUNT];
+    LLVMValueRef slots[IR_MAX_ACCESS_COUNT][MOST_CHUNKS];
 };
 
 static LLVMValueRef load_element(struct emitter *e, const struct ir_value *load,
@@ -60,6 +60,14 @@ static void load_run(struct emitter *e, const struct ir_value *load, const struc
     }
 }
 
+/* Overwrites `runs`. */
+static void keep_runs(struct emitter *e, const LLVMValueRef *slots, LLVMValueRef *runs,
+                      size_t count) {
+    size_t per_chunk = count / e->chunk_count;
+    for (uint32_t i = 0; i < e->chunk_count; i++)
+        write_slot(e, slots[i], concatenate(e, runs + i * per_chunk, (uint32_t)per_chunk));
+}
+
 static void load_runs(struct emitter *e, const struct ir_value *load, void *state) {
     const struct load *l = state;
     LLVMValueRef pieces[IR_MAX_ACCESS_COUNT][MOST_PIECES];
@@ -71,37 +79,37 @@ static void load_runs(struct emitter *e, const struct ir_value *load, void *stat
             pieces[index][i] = vectors[index];
     }
     for (uint32_t index = 0; index < load->count; index++)
-        write_slot(e, l->slots[index], concatenate(e, pieces[index], l->layout.run_count));
+        keep_runs(e, l->slots[index], pieces[index], l->layout.run_count);
 }
 
 static void load_masked(struct emitter *e, const struct ir_value *load, void *state) {
     const struct load *l = state;
-    LLVMValueRef pieces[MOST_PIECES], mask = bits_to_vector(e, e->mask);
+    LLVMValueRef pieces[MOST_PIECES];
     for (uint32_t i = 0; i < l->layout.run_count; i++) {
         const struct run *run = &l->layout.runs[i];
         LLVMTypeRef type = LLVMVectorType(integer_type(e, load->type), run->length);
-        pieces[i] =
-            call_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){type, e->pointer}, 2,
-                           VALUES(run_pointer(e, load, run, false), word(e, 1),
-                                  slice(e, mask, run->first, run->length), LLVMConstNull(type)));
+        pieces[i] = call_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){type, e->pointer}, 2,
+                                   VALUES(run_pointer(e, load, run, false), word(e, 1),
+                                          running_in(e, run), LLVMConstNull(type)));
     }
-    write_slot(e, l->slots[0], concatenate(e, pieces, l->layout.run_count));
+    keep_runs(e, l->slots[0], pieces, l->layout.run_count);
 }
 
 static void gather_all_lanes(struct emitter *e, const struct ir_value *load, void *state) {
     const struct load *l = state;
     struct lane_addresses addresses = prepare_addresses(e, load);
-    LLVMValueRef vectors[IR_MAX_ACCESS_COUNT];
-    for (uint32_t index = 0; index < load->count; index++)
-        vectors[index] = LLVMGetPoison(LLVMGetAllocatedType(l->slots[index]));
     for (uint32_t lane = 0; lane < GANG_WIDTH; lane++) {
         LLVMValueRef pointer = lane_pointer(e, &addresses, word(e, lane));
-        for (uint32_t index = 0; index < load->count; index++)
-            vectors[index] = LLVMBuildInsertElement(
-                e->b, vectors[index], load_element(e, load, pointer, index), word(e, lane), "");
+        for (uint32_t index = 0; index < load->count; index++) {
+            LLVMValueRef slot = l->slots[index][lane / e->chunk_length];
+            LLVMValueRef chunk = lane % e->chunk_length == 0
+                                     ? LLVMGetPoison(chunk_type(e, load->type))
+                                     : read_slot(e, slot);
+            write_slot(e, slot,
+                       LLVMBuildInsertElement(e->b, chunk, load_element(e, load, pointer, index),
+                                              word(e, lane % e->chunk_length), ""));
+        }
     }
-    for (uint32_t index = 0; index < load->count; index++)
-        write_slot(e, l->slots[index], vectors[index]);
 }
 
 static void gather_in_loop(struct emitter *e, const struct ir_value *load, void *state) {
@@ -116,8 +124,11 @@ static void gather_in_loop(struct emitter *e, const struct ir_value *load, void 
     for (uint32_t index = 0; index < count; index++)
         write_lane(e, results[index], loop.lane, load_element(e, load, pointer, index));
     end_lanes(e, loop);
-    for (uint32_t index = 0; index < count; index++)
-        write_slot(e, l->slots[index], end_result(e, results[index]));
+    for (uint32_t index = 0; index < count; index++) {
+        LLVMValueRef chunks[MOST_CHUNKS];
+        end_result(e, results[index], chunks);
+        keep_runs(e, l->slots[index], chunks, e->chunk_count);
+    }
 }
 
 static struct access_methods choose_methods(struct emitter *e, const struct ir_value *load,
@@ -143,20 +154,28 @@ static struct access_methods choose_methods(struct emitter *e, const struct ir_v
 }
 
 void emit_load(struct emitter *e, const struct ir_value *load) {
-    LLVMValueRef *results = ARENA_ARRAY(e->arena, LLVMValueRef, load->count);
+    /* Its parts, if it has several, follow it. */
+    const struct ir_value *targets[IR_MAX_ACCESS_COUNT] = {load->count == 1 ? load : NULL};
+    for (const struct ir_value *part = load->next; part->op == OP_RESULT; part = part->next)
+        targets[part->immediate] = part;
+    bool is_scalar = is_uniform(e, load->operands[0]);
+    struct load l = {0};
     begin_access(e, load);
-    if (is_uniform(e, load->operands[0])) {
+    if (!is_scalar) {
         for (uint32_t index = 0; index < load->count; index++)
-            results[index] = load_uniform(e, load, index);
-    } else {
-        struct load l = {0};
-        for (uint32_t index = 0; index < load->count; index++)
-            l.slots[index] = new_slot(e, LLVMVectorType(integer_type(e, load->type), GANG_WIDTH));
+            for (uint32_t i = 0; i < e->chunk_count; i++)
+                l.slots[index][i] = new_slot(e, chunk_type(e, load->type));
         emit_access(e, load, choose_methods(e, load, &l), &l);
-        for (uint32_t index = 0; index < load->count; index++)
-            results[index] = read_slot(e, l.slots[index]);
+    }
+    for (uint32_t index = 0; index < load->count; index++) {
+        LLVMValueRef scalar = is_scalar ? load_uniform(e, load, index) : NULL;
+        if (targets[index] != NULL && is_scalar)
+            define_as(e, targets[index], scalar);
+        if (targets[index] == NULL || is_scalar)
+            continue;
+        struct lanes *lanes = define(e, targets[index]);
+        for (uint32_t i = 0; i < e->chunk_count; i++)
+            lanes->parts[i] = read_slot(e, l.slots[index][i]);
     }
     end_access(e, load);
-    define_as(e, load, results[0]);
-    e->values[load->id].lanes.results = results;
 }

@@ -46,18 +46,13 @@ static LLVMValueRef word_pointer(struct emitter *e, LLVMValueRef words, uint64_t
     return byte_offset(e, words, (int64_t)(index * sizeof(uint64_t) * e->program->width));
 }
 
-static LLVMValueRef read_word(struct emitter *e, LLVMValueRef words, uint64_t index) {
-    LLVMValueRef load = LLVMBuildLoad2(e->b, word_type(e), word_pointer(e, words, index), "");
-    LLVMSetAlignment(load, sizeof(uint64_t));
-    return load;
+static void read_word(struct emitter *e, LLVMValueRef words, const struct ir_value *value) {
+    read_parts(e, word_pointer(e, words, value->immediate), e->i64, define(e, value)->parts);
 }
 
 static void write_words(struct emitter *e, LLVMValueRef words, const struct ir_value *value) {
-    for (uint32_t i = 0; i < value->operand_count; i++) {
-        const struct ir_value *operand = value->operands[i];
-        LLVMValueRef bits = e->program->width == 1 ? scalar_of(e, operand) : vector_of(e, operand);
-        LLVMSetAlignment(LLVMBuildStore(e->b, bits, word_pointer(e, words, i)), sizeof(uint64_t));
-    }
+    for (uint32_t i = 0; i < value->operand_count; i++)
+        write_lanes(e, word_pointer(e, words, i), value->operands[i]);
 }
 
 /* Arguments and results pass through one array of words, each as wide as the gang. */
@@ -75,13 +70,7 @@ static void emit_call(struct emitter *e, const struct ir_value *call) {
                    VALUES(e->gang, e->mask, e->call_words), "");
 }
 
-static LLVMValueRef read_result(struct emitter *e, const struct ir_value *result) {
-    const struct ir_value *whole = result->operands[0];
-    return whole->op == OP_CALL ? read_word(e, e->call_words, result->immediate)
-                                : lanes_of(e, whole)->results[result->immediate];
-}
-
-static LLVMValueRef call_builtin(struct emitter *e, const struct ir_value *value) {
+static void call_builtin(struct emitter *e, const struct ir_value *value) {
     uint32_t count = value->operand_count;
     struct lane_reader *readers = ARENA_ARRAY(e->arena, struct lane_reader, count);
     for (uint32_t i = 0; i < count; i++)
@@ -97,7 +86,7 @@ static LLVMValueRef call_builtin(struct emitter *e, const struct ir_value *value
                             VALUES(e->gang, word(e, value->mode), loop.lane, arguments,
                                    location_word(e, value->location))));
     end_lanes(e, loop);
-    return end_result(e, result);
+    end_result(e, result, define(e, value)->parts);
 }
 
 static LLVMValueRef first_running_lane(struct emitter *e, const struct ir_value *value) {
@@ -134,13 +123,16 @@ static LLVMValueRef arrive_at_barrier(struct emitter *e, const struct ir_value *
                                location_word(e, value->location)));
 }
 
-/* The scalar or vector of an operation that has no emitter of its own, or NULL if it gives none. */
+/* Returns the value's scalar, or NULL if there is nothing more to define. */
 static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) {
     switch (value->op) {
     case OP_ARGUMENT:
-        return read_word(e, e->words, value->immediate);
+        read_word(e, e->words, value);
+        return NULL;
     case OP_RESULT:
-        return read_result(e, value);
+        if (value->operands[0]->op == OP_CALL) /* a load defines its own parts */
+            read_word(e, e->call_words, value);
+        return NULL;
     case OP_SPECIAL:
         return read_special(e, value);
     case OP_SYMBOL:
@@ -150,7 +142,8 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
     case OP_CLOCK:
         return call_service(e, SERVICE(clock), e->i64, NULL, 0);
     case OP_BUILTIN:
-        return call_builtin(e, value);
+        call_builtin(e, value);
+        return NULL;
     case OP_BARRIER:
         return e->regions != NULL ? word(e, 0) : arrive_at_barrier(e, value);
     case OP_FENCE:

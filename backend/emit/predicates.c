@@ -97,12 +97,130 @@ static struct facts logic_facts(struct emitter *e, const struct ir_value *value)
         binary(e, LLVMOr, both(e, x.all_true, y.all_true), both(e, x.all_false, y.all_false))};
 }
 
+/* The lowest `count` of a piece's lanes, for any count in an i64. */
+static LLVMValueRef lowest_lanes(struct emitter *e, LLVMValueRef count, uint32_t length) {
+    count = intrinsic(e, "llvm.smax", VALUES(count, constant_like(count, 0)));
+    count = intrinsic(e, "llvm.smin", VALUES(count, constant_like(count, length)));
+    LLVMValueRef above = binary(e, LLVMShl, constant_like(count, UINT64_MAX), count);
+    return resize(e, LLVMBuildNot(e->b, above, ""), 32, false);
+}
+
+/* The lanes of a piece in which `index`, which counts up by one, is below `bound`. */
+static LLVMValueRef lanes_below(struct emitter *e, const struct ir_value *index, LLVMValueRef bound,
+                                uint32_t first, uint32_t length, bool is_signed) {
+    LLVMValueRef start = resize(e, lane_of(e, index, first), 64, is_signed);
+    LLVMValueRef room = binary(e, LLVMSub, bound, start), lanes = lowest_lanes(e, room, length);
+    const struct shape *shape = shape_of(e, index);
+    if (ir_is_non_negative(index) ||
+        (shape->offsets[first] % length == 0 && shape->alignment >= ir_trailing_zeros(length)))
+        return lanes;
+    uint64_t period = (uint64_t)1 << index->type;
+    LLVMValueRef end = constant_like(start, is_signed ? period / 2 : period);
+    LLVMValueRef unwrapped = lowest_lanes(e, binary(e, LLVMSub, end, start), length);
+    LLVMValueRef again = lowest_lanes(e, binary_constant(e, LLVMAdd, room, period), length);
+    return binary(e, LLVMOr, lanes, both(e, again, LLVMBuildNot(e->b, unwrapped, "")));
+}
+
+/* A comparison of an index with a bound, by scalar arithmetic. NULL if it is not of that kind. */
+static LLVMValueRef compare_bits(struct emitter *e, const struct ir_value *value) {
+    const struct shape *x = shape_of(e, value->operands[0]), *y = shape_of(e, value->operands[1]);
+    if (x->kind != SHAPE_LINEAR || y->kind != SHAPE_LINEAR || value->operands[0]->type != I32)
+        return NULL;
+    uint32_t pieces = MAX_OF(x->pieces, y->pieces), length = shape_piece_length(pieces);
+    bool bound_is_last = shape_is_flat(y, pieces);
+    const struct ir_value *index = value->operands[!bound_is_last],
+                          *bound = value->operands[bound_is_last];
+    int64_t stride;
+    if (pieces > 2 || !shape_is_flat(shape_of(e, bound), pieces) ||
+        shape_of(e, index)->extension != NULL ||
+        !shape_has_stride(shape_of(e, index), I32, &stride) || stride != 1)
+        return NULL;
+    bool is_equality = value->mode == CMP_EQ || value->mode == CMP_NE,
+         is_signed = value->mode >= CMP_SLT;
+    bool is_strict = value->mode == CMP_ULT || value->mode == CMP_SLT;
+    LLVMValueRef bits = word(e, 0);
+    for (uint32_t first = 0; first < GANG_WIDTH; first += length) {
+        LLVMValueRef limit = as_integer(e, lane_of(e, bound, first)), lanes;
+        if (is_equality) {
+            LLVMValueRef lane = binary(e, LLVMSub, limit, as_integer(e, lane_of(e, index, first)));
+            lanes = choose(e, compare_constant(e, LLVMIntULT, lane, length),
+                           binary(e, LLVMShl, word(e, 1), lane), word(e, 0));
+        } else {
+            limit = binary_constant(e, LLVMAdd, resize(e, limit, 64, is_signed),
+                                    is_strict != bound_is_last);
+            lanes = lanes_below(e, index, limit, first, length, is_signed);
+        }
+        bits = binary(e, LLVMOr, binary_constant(e, LLVMShl, lanes, first), bits);
+    }
+    bool is_reversed = is_equality ? value->mode == CMP_NE : !bound_is_last;
+    return is_reversed ? LLVMBuildNot(e->b, bits, "") : bits;
+}
+
+static bool has_cheap_bits(struct emitter *e, const struct ir_value *predicate) {
+    return shape_of(e, predicate)->kind == SHAPE_LINEAR || lanes_of(e, predicate)->bits != NULL;
+}
+
 void note_predicate_facts(struct emitter *e, const struct ir_value *value, struct lanes *lanes) {
+    static const LLVMOpcode logic[] = {LLVMAnd, LLVMOr, LLVMXor};
     struct facts facts = {0};
-    if (value->op == OP_COMPARE)
+    if (value->op == OP_COMPARE) {
         facts = compare_facts(e, value);
-    else if (value->op == OP_AND || value->op == OP_OR || value->op == OP_XOR)
+        lanes->bits = compare_bits(e, value);
+        /* An index is mostly below its bound, above a constant, and unequal to anything. */
+        bool index_is_first = !shape_is_flat(shape_of(e, value->operands[0]), MOST_PIECES);
+        lanes->is_mostly_true =
+            value->mode <= CMP_NE
+                ? value->mode == CMP_NE
+                : index_is_first != (value->operands[index_is_first]->op == OP_CONSTANT);
+    } else if (value->op >= OP_AND && value->op <= OP_XOR) {
         facts = logic_facts(e, value);
+        lanes->is_mostly_true =
+            value->op == OP_AND ||
+            (value->op == OP_XOR && !lanes_of(e, value->operands[0])->is_mostly_true);
+        if (has_cheap_bits(e, value->operands[0]) || has_cheap_bits(e, value->operands[1])) {
+            LLVMValueRef x = predicate_bits(e, value->operands[0]);
+            lanes->bits =
+                binary(e, logic[value->op - OP_AND], x, predicate_bits(e, value->operands[1]));
+        }
+    }
     lanes->all_true = facts.all_true;
     lanes->all_false = facts.all_false;
+}
+
+LLVMValueRef predicate_bits(struct emitter *e, const struct ir_value *predicate) {
+    const struct shape *shape = shape_of(e, predicate);
+    if (lanes_of(e, predicate)->bits != NULL)
+        return lanes_of(e, predicate)->bits;
+    uint32_t pieces = shape_is_known(shape, I1) ? GANG_WIDTH : shape->pieces;
+    if (pieces != GANG_WIDTH && !shape_is_flat(shape, pieces)) {
+        LLVMValueRef chunks[MOST_CHUNKS];
+        for (uint32_t i = 0; i < e->chunk_count; i++)
+            chunks[i] = chunk_of(e, predicate, i);
+        return chunks_to_bits(e, chunks);
+    }
+    uint32_t length = shape_piece_length(pieces);
+    LLVMValueRef bits = word(e, 0);
+    for (uint32_t first = 0; first < GANG_WIDTH; first += length) {
+        LLVMValueRef piece = word(e, (uint32_t)(ir_low_bits(length) << first));
+        bits = binary(e, LLVMOr, choose(e, lane_of(e, predicate, first), piece, word(e, 0)), bits);
+    }
+    return bits;
+}
+
+LLVMValueRef true_lanes(struct emitter *e, const struct ir_value *predicate) {
+    struct lanes lanes = *lanes_of(e, predicate);
+    if (lanes.all_true == NULL)
+        return both(e, predicate_bits(e, predicate), e->mask);
+    LLVMValueRef result = new_slot(e, e->i32);
+    LLVMBasicBlockRef done = new_block(e, "tested");
+    /* Calling them likely keeps LLVM from working out the mixed case ahead of the tests. */
+    for (uint32_t i = 0; i < 2; i++) {
+        bool is_true = (i == 0) == lanes.is_mostly_true;
+        LLVMBasicBlockRef next = enter_if(e, is_true ? lanes.all_true : lanes.all_false, LIKELY);
+        write_slot(e, result, is_true ? e->mask : word(e, 0));
+        jump_and_enter(e, done, next);
+    }
+    write_slot(e, result, both(e, predicate_bits(e, predicate), e->mask));
+    jump_and_enter(e, done, done);
+    return read_slot(e, result);
 }

@@ -28,16 +28,14 @@ static void scatter_in_loop(struct emitter *e, const struct ir_value *store, voi
 static void scatter_all_lanes(struct emitter *e, const struct ir_value *store, void *state) {
     (void)state;
     struct lane_addresses addresses = prepare_addresses(e, store);
-    LLVMValueRef vectors[IR_MAX_ACCESS_COUNT];
-    uint32_t count = store->count;
-    for (uint32_t index = 0; index < count; index++)
-        vectors[index] = vector_of(e, store->operands[1 + index]);
     for (uint32_t lane = 0; lane < GANG_WIDTH; lane++) {
         LLVMValueRef pointer = lane_pointer(e, &addresses, word(e, lane));
-        for (uint32_t index = 0; index < count; index++)
-            store_element(e, store,
-                          LLVMBuildExtractElement(e->b, vectors[index], word(e, lane), ""), pointer,
-                          index);
+        for (uint32_t index = 0; index < store->count; index++) {
+            LLVMValueRef chunk = chunk_of(e, store->operands[1 + index], lane / e->chunk_length);
+            LLVMValueRef value =
+                LLVMBuildExtractElement(e->b, chunk, word(e, lane % e->chunk_length), "");
+            store_element(e, store, value, pointer, index);
+        }
     }
 }
 
@@ -71,9 +69,9 @@ static void store_runs(struct emitter *e, const struct ir_value *store, void *st
         const struct run *run = &layout->runs[i];
         LLVMValueRef pieces[IR_MAX_ACCESS_COUNT];
         for (uint32_t index = 0; index < store->count; index++) {
-            LLVMValueRef vector = vector_of(e, store->operands[1 + index]);
-            pieces[index] = slice(e, store->count > 1 ? as_integer(e, vector) : vector, run->first,
-                                  run->length);
+            LLVMValueRef chunk =
+                chunk_of(e, store->operands[1 + index], run->first / e->chunk_length);
+            pieces[index] = in_run(e, store->count > 1 ? as_integer(e, chunk) : chunk, run);
         }
         LLVMValueRef whole = concatenate(e, pieces, store->count);
         uint32_t sources[GANG_WIDTH * IR_MAX_ACCESS_COUNT];
@@ -87,12 +85,13 @@ static void store_runs(struct emitter *e, const struct ir_value *store, void *st
 static void store_masked(struct emitter *e, const struct ir_value *store, void *state) {
     const struct layout *layout = state;
     bool blends = stays_in_margin(e, store);
-    LLVMValueRef mask = bits_to_vector(e, e->mask), vector = vector_of(e, store->operands[1]);
+
     for (uint32_t i = 0; i < layout->run_count; i++) {
         const struct run *run = &layout->runs[i];
         LLVMValueRef pointer = run_pointer(e, store, run, blends);
-        LLVMValueRef values = slice(e, vector, run->first, run->length);
-        LLVMValueRef running = slice(e, mask, run->first, run->length);
+        LLVMValueRef values =
+            in_run(e, chunk_of(e, store->operands[1], run->first / e->chunk_length), run);
+        LLVMValueRef running = running_in(e, run);
         LLVMTypeRef type = LLVMTypeOf(values);
         if (blends)
             store_to(e, store, choose(e, running, values, load_from(e, store, type, pointer)),
