@@ -84,6 +84,16 @@ static bool claim(struct share *share, uint64_t chunk, struct block_range *range
     return range->next < range->end;
 }
 
+/* A launch that has failed gives up its unclaimed blocks, of which there may be billions. */
+static bool run_range(const struct turn *turn, struct block_range *range) {
+    const struct job *job = turn->job;
+    bool is_done = job->run(job->data, range, turn->seat);
+    if (range->execution != NULL && range->execution->error != EXECUTION_OK)
+        for (uint32_t i = 0; i < job->share_count; i++)
+            atomic_store_explicit(&job->shares[i].next, job->shares[i].end, memory_order_relaxed);
+    return is_done;
+}
+
 static bool has_news(const struct turn *turn) {
     return atomic_load_explicit(turn->news, memory_order_relaxed) != turn->known_news;
 }
@@ -94,7 +104,7 @@ static enum turn_end run_shares(struct turn *turn) {
     for (uint32_t i = 0; i < job->share_count; i++) {
         struct share *share = &job->shares[(turn->seat + i) % job->share_count];
         for (struct block_range range = {0}; claim(share, chunk, &range);) {
-            job->run(job->data, &range, turn->seat);
+            run_range(turn, &range);
             uint64_t after = monotonic_nanoseconds(), elapsed = after - before;
             before = after;
             turn->spent_nanoseconds += elapsed;
@@ -110,8 +120,7 @@ static enum turn_end run_shares(struct turn *turn) {
 }
 
 static bool run_patiently(struct turn *turn) {
-    const struct job *job = turn->job;
-    for (uint64_t start = 0; !job->run(job->data, &turn->residence->range, turn->seat);) {
+    for (uint64_t start = 0; !run_range(turn, &turn->residence->range);) {
         uint64_t now = monotonic_nanoseconds();
         if (start == 0)
             start = now;
