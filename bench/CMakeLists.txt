@@ -1,0 +1,16 @@
+# Plain C that heddle is measured against: as fast as the compiler can make it on this machine.
+find_package(OpenMP COMPONENTS C)
+if(NOT OpenMP_C_FOUND)
+  message(WARNING "The benchmarks are left out, as the compiler has no OpenMP")
+  return()
+endif()
+add_library(bench_native INTERFACE)
+target_compile_options(bench_native INTERFACE -O3 -march=native -ffp-contract=fast)
+target_include_directories(bench_native INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench_native INTERFACE OpenMP::OpenMP_C m)
+
+file(GLOB benchmarks CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(benchmark ${benchmarks})
+  cmake_path(GET benchmark PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,173 @@
+"""Data, launch shape and expected results: one function for each NAME.cu in this folder."""
+
+import math
+
+import numpy as np
+from numpy import float32, float64, int32, uint32
+from numpy.random import Generator
+
+from case import Case, Out, blocks, uniform
+
+
+def saxpy(rng: Generator) -> Case:
+    n = 24_000_001
+    x, y = uniform(rng, n), uniform(rng, n)
+    result = Out(2.5 * x + y, atol=1e-6, initial=y)
+    return Case([blocks(n, 256)], [256], [int32(n), float32(2.5), x, result], streams_like="update")
+
+
+def triad(rng: Generator) -> Case:
+    n = 10_000_001
+    b, c = uniform(rng, n), uniform(rng, n)
+    args = [Out(b + 3 * c, atol=1e-6), b, c, float32(3), int32(n)]
+    return Case([640], [256], args, streams_like="triad")
+
+
+def softmax(rng: Generator) -> Case:
+    rows, cols = 4096, 1000
+    x = uniform(rng, (rows, cols), -6, 6)
+    e = np.exp(x, dtype=float64)
+    y = float32(e / e.sum(axis=1, keepdims=True))
+    return Case([rows], [256], [x, Out(y, rtol=4e-6), int32(cols)])
+
+
+def layernorm(rng: Generator) -> Case:
+    rows, cols, epsilon = 8192, 768, 1e-5
+    x, gain, bias = uniform(rng, (rows, cols), -1, 2), uniform(rng, cols), uniform(rng, cols)
+    centred = x - x.mean(axis=1, keepdims=True, dtype=float64)
+    y = float32(centred / np.sqrt(centred.var(axis=1, keepdims=True) + epsilon) * gain + bias)
+    return Case([rows], [128], [x, gain, bias, Out(y, atol=3e-6), int32(cols), float32(epsilon)])
+
+
+def gelu(rng: Generator) -> Case:
+    n = 16_000_001
+    x = uniform(rng, n, -4, 4)
+    v = x.astype(float64)
+    y = float32(0.5 * v * (1 + np.tanh(math.sqrt(2 / math.pi) * (v + 0.044715 * v * v * v))))
+    return Case([blocks(n, 256)], [256], [x, Out(y, atol=1.5e-6), int32(n)])
+
+
+def black_scholes(rng: Generator) -> Case:
+    n, rate, volatility = 5_000_001, 0.03, 0.25
+    # Options repeat with a prime period, because math.erf takes one value at a time.
+    ranges = [(10, 50), (10, 50), (0.25, 5)]
+    s, k, t = (uniform(rng, 50_021, low, high).astype(float64) for low, high in ranges)
+    cdf = np.vectorize(lambda d: 0.5 * (1 + math.erf(d / math.sqrt(2))))
+    spread, discounted = volatility * np.sqrt(t), k * np.exp(-rate * t)
+    d1 = np.log(s / discounted) / spread + spread / 2
+    call = s * cdf(d1) - discounted * cdf(d1 - spread)
+    s, k, t, call, put = (np.resize(float32(v), n) for v in (s, k, t, call, call - s + discounted))
+    prices = [Out(call, atol=5e-5), Out(put, atol=5e-5)]
+    scalars = [float32(rate), float32(volatility), int32(n)]
+    return Case([blocks(n, 128)], [128], [s, k, t, *prices, *scalars])
+
+
+def nbody(rng: Generator) -> Case:
+    n, softening = 7168, 0.01
+    bodies = uniform(rng, (n, 4))
+    bodies[:, 3] = uniform(rng, n, 0, 2 / n)
+    position, mass = bodies[:, :3].astype(float64), bodies[:, 3]
+    norm = (position * position).sum(axis=1)
+    result = np.zeros((n, 4), float32)
+    for i in range(0, n, 16):
+        some = position[i : i + 16]
+        square = norm[i : i + 16, None] + norm - 2 * some @ position.T + softening
+        pull = mass / (square * np.sqrt(square))
+        result[i : i + 16, :3] = pull @ position - some * pull.sum(axis=1, keepdims=True)
+    args = [bodies, Out(result, atol=1e-5), int32(n), float32(softening)]
+    return Case([n // 256], [256], args, is_compute_bound=True)
+
+
+def mandelbrot(rng: Generator) -> Case:
+    width, height, left, top, pixel, limit = 1400, 1100, -2.125, -1.0625, 1 / 512, 256
+    c = (left + pixel * np.arange(width) + 1j * (top + pixel * np.arange(height))[:, None]).ravel()
+    counts = np.full(c.size, limit, int32)
+    z, alive = np.zeros_like(c), np.arange(c.size)
+    for count in range(1, limit):
+        z *= z
+        z += c
+        escaped = np.flatnonzero(np.abs(z) > 2)
+        counts[alive[escaped]] = count
+        z[escaped] = c[escaped] = 0
+        if count in (2, 4, 8, 16):
+            keep = counts[alive] == limit
+            z, c, alive = z[keep], c[keep], alive[keep]
+    # Orbits at the set's edge are chaotic, so rounding changes a few counts.
+    args = [Out(counts, outliers=0.003), int32(width), int32(height)]
+    view = [float32(left), float32(top), float32(pixel), int32(limit)]
+    grid = [blocks(width, 16), blocks(height, 16)]
+    return Case(grid, [16, 16], [*args, *view], is_compute_bound=True)
+
+
+def sgemm_tiled(rng: Generator) -> Case:
+    n = 640
+    a, b = uniform(rng, (n, n)), uniform(rng, (n, n))
+    c = float32(a.astype(float64) @ b.astype(float64))
+    args = [a, b, Out(c, atol=2e-4), int32(n)]
+    return Case([n // 16, n // 16], [16, 16], args, is_compute_bound=True)
+
+
+def transpose(rng: Generator) -> Case:
+    width, height = 4000, 3000
+    x = uniform(rng, (height, width))
+    grid = [blocks(width, 32), blocks(height, 32)]
+    return Case(grid, [32, 8], [x, Out(x.T.copy()), int32(width), int32(height)])
+
+
+def stencil(rng: Generator) -> Case:
+    width, height, rate = 4000, 4000, 0.2
+    x = uniform(rng, (height, width))
+    y = x.copy()
+    y[1:-1, 1:-1] *= 1 - 4 * rate
+    y[1:-1, 1:-1] += rate * (x[:-2, 1:-1] + x[2:, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:])
+    grid = [blocks(width, 32), blocks(height, 8)]
+    args = [x, Out(y, atol=1e-6), int32(width), int32(height), float32(rate)]
+    return Case(grid, [32, 8], args, streams_like="copy")
+
+
+def reduce_tree(rng: Generator) -> Case:
+    n = 12_000_001
+    x = uniform(rng, n, 0, 1)
+    sums = float32(np.add.reduceat(x.astype(float64), np.arange(0, n, 512)))
+    return Case([sums.size], [256], [x, Out(sums, rtol=2e-6), int32(n)])
+
+
+def reduce_warp(rng: Generator) -> Case:
+    n = 12_000_001
+    x, y = uniform(rng, n, 0, 1), uniform(rng, n, 0, 1)
+    sums = float32(np.add.reduceat(np.multiply(x, y, dtype=float64), np.arange(0, n, 256)))
+    twins = ["USE_WORK_GROUP", "USE_SUB_GROUPS", "USE_LOCAL_MEMORY"]
+    return Case([sums.size], [256], [x, y, Out(sums, rtol=4e-6), int32(n)], twins)
+
+
+def scan(rng: Generator) -> Case:
+    n = 6_000_001
+    x = np.zeros((blocks(n, 256), 256), int32)
+    x.ravel()[:n] = rng.integers(-1000, 1000, n, int32)
+    sums = x.cumsum(axis=1, dtype=int32)
+    results = [Out(sums.ravel()[:n]), Out(sums[:, -1].copy())]
+    return Case([len(x)], [256], [x.ravel()[:n], *results, int32(n)])
+
+
+def histogram(rng: Generator) -> Case:
+    n = 8_000_001
+    data = rng.integers(0, 128, n, np.uint8) + rng.integers(0, 129, n, np.uint8)
+    counts = np.bincount(data, minlength=256).astype(uint32)
+    return Case([320], [256], [data, Out(counts, initial=np.zeros(256, uint32)), int32(n)])
+
+
+def spmv(rng: Generator) -> Case:
+    rows, band = 500_000, 2000
+    lengths = rng.integers(4, 29, rows)
+    start = np.concatenate([[0], lengths.cumsum()]).astype(int32)
+    columns = np.repeat(np.arange(rows, dtype=int32), lengths)
+    columns = (columns + rng.integers(-band, band, columns.size, int32)).clip(0, rows - 1)
+    values, x = uniform(rng, columns.size), uniform(rng, rows)
+    y = float32(np.add.reduceat(np.multiply(values, x[columns], dtype=float64), start[:-1]))
+    args = [int32(rows), start, columns, values, x, Out(y, atol=5e-6)]
+    return Case([blocks(rows, 128)], [128], args)
+
+
+def bitonic(rng: Generator) -> Case:
+    keys = rng.integers(0, 2**32, (1024, 512), uint32)
+    return Case([len(keys)], [512], [keys, Out(np.sort(keys, axis=1))])
