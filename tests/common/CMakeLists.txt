@@ -6,7 +6,5 @@ target_compile_definitions(heddle_test PUBLIC
   HEDDLE_LIBRARY_DIR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
   HEDDLE_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddle")
 
-if(TARGET heddle_cuda)
-  add_library(heddle_test_driver STATIC driver.c)
-  target_link_libraries(heddle_test_driver PUBLIC heddle_test heddle_cuda)
-endif()
+add_library(heddle_test_driver STATIC driver.c)
+target_link_libraries(heddle_test_driver PUBLIC heddle_test heddle_cuda)
