@@ -37,7 +37,8 @@ add_library(heddle_blas SHARED ${sources})
 target_link_libraries(heddle_blas PUBLIC heddle_blas_headers heddle_core
                       PRIVATE heddle_cblas Threads::Threads m)
 # Queued commands point into it.
-target_link_options(heddle_blas PRIVATE LINKER:-z,nodelete)
+target_link_options(heddle_blas PRIVATE
+                    LINKER:-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/engine/exports.map)
 set_target_properties(heddle_blas PROPERTIES OUTPUT_NAME heddle-blas BUILD_RPATH_USE_ORIGIN ON)
 
 foreach(precision S D C Z)
@@ -57,6 +58,8 @@ set_source_files_properties(
   engine/convert.c engine/int8.c engine/typed/elementwise.c engine/typed/finish.c engine/typed/lu.c
   engine/typed/small_product.c PROPERTIES COMPILE_OPTIONS
   "-ftree-vectorize;-fno-trapping-math;-ffp-contract=fast")
+# Hundreds of functions that only store their arguments. More optimisation just takes time.
+set_source_files_properties(cublas/entry_points.c PROPERTIES COMPILE_OPTIONS "-O1;-g1")
 
 # Programs bind to a symbol version that equals the soname. As for libcudart, the name without a
 # version is CUDA 13's, and CUDA 12's is in the folder cuda12.

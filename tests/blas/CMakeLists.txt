@@ -5,3 +5,30 @@ heddle_add_test(routines LIBRARIES heddle_test_blas
   SOURCES routines.c level1.c level2.c level3.c products.c extensions.c matmul.c bad_input.c)
 # These are mostly calls, which take longer to optimise than to run.
 target_compile_options(test_blas_routines PRIVATE -O0)
+heddle_add_test(programs SOURCES programs.c DEPENDS heddle_cublas12 heddle_cublasLt12
+                LIBRARIES heddle_test_blas heddle_test_driver Threads::Threads ${CMAKE_DL_LIBS})
+
+set(libraries ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+heddle_add_command_test(abi NEEDS_NVCC DEPENDS heddle_cublas heddle_cublasLt
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare_abi.sh ${CMAKE_CXX_COMPILER} ${HEDDLE_TOOLKIT_INCLUDE}
+          ${libraries})
+
+# The system's NumPy shares the system's OpenBLAS with heddle. Python can't load a sanitized library.
+find_program(HEDDLE_SYSTEM_PYTHON python3 HINTS /usr/bin)
+if(HEDDLE_SYSTEM_PYTHON AND NOT HEDDLE_SANITIZE)
+  heddle_add_command_test(numpy DEPENDS heddle_cublas COMMAND ${HEDDLE_SYSTEM_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/beside_numpy.py ${libraries}/libcublas.so.13)
+endif()
+
+foreach(sample mlp conv2d quantized)
+  if(NOT EXISTS ${HEDDLE_TOOLKIT_INCLUDE}/cublasLt.h)
+    heddle_add_command_test(${sample} COMMAND sh -c "echo 'needs nvcc and cublasLt.h' && exit 77")
+    continue()
+  endif()
+  heddle_add_cuda_program(${sample}_sample SOURCES ${PROJECT_SOURCE_DIR}/samples/${sample}.cu
+    FLAGS -std=c++17 -gencode=arch=compute_86,code=compute_86 -cudart=none --cudadevrt=none
+          -L${libraries} -lcudart -lcublas -lcublasLt -Xlinker=-rpath=${libraries}
+    DEPENDS heddle_cudart heddle_cublas heddle_cublasLt)
+  heddle_add_command_test(${sample} USES ${sample}_sample
+                          COMMAND ${CMAKE_CURRENT_BINARY_DIR}/${sample}_sample)
+endforeach()
