@@ -13,7 +13,7 @@ enum {
     PTX_MAX_TEXT_SIZE = 1 << 30,     /* bytes in one unit */
     PTX_MAX_NESTING = 256,           /* of braces, and of a constant expression */
     PTX_MAX_REGISTERS = 1 << 24,     /* in one declaration such as %r<100> */
-    PTX_MAX_RANGE = 256,             /* in such a range of variables or labels */
+    PTX_MAX_RANGE_SIZE = 1 << 20,    /* bytes in the names of all other ranges of one unit */
     PTX_MAX_DIMENSIONS = 16,         /* of an array */
     PTX_MAX_LOCAL_SIZE = 1 << 19,    /* bytes in a local variable, or a function's parameters */
     PTX_MAX_SHARED_SIZE = 1 << 24,   /* bytes in one shared variable */

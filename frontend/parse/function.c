@@ -159,7 +159,7 @@ static struct ptx_operand parse_branch_targets(struct parser *p) {
             ARRAY_PUSH(p->scratch, p->operands, ptx_label_reference(&name));
             continue;
         }
-        uint32_t count = (uint32_t)parser_take_integer(p, "a count", PTX_MAX_RANGE);
+        uint32_t count = (uint32_t)parser_take_integer(p, "a count", UINT32_MAX);
         parser_expect(p, '>');
         for (uint32_t i = 0; i < count; i++) {
             struct token numbered = scope_numbered_name(p, &name, i);

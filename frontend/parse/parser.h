@@ -38,6 +38,7 @@ struct parser {
     bool demotes_doubles; /* .target map_f64_to_f32 */
     uint32_t nesting;
     uint64_t initial_size; /* of all initialisers so far */
+    uint64_t range_size;   /* of all names that were spelt out from ranges */
 
     struct table mnemonics, files;
     struct table names, ranges; /* of struct name; a range is under its prefix */

@@ -85,6 +85,10 @@ struct token scope_numbered_name(struct parser *p, const struct token *prefix, u
     struct token name = *prefix;
     name.length = (uint32_t)snprintf(text, room, "%.*s%u", (int)prefix->length, name.text, number);
     name.text = text;
+    p->range_size += name.length;
+    if (p->range_size > PTX_MAX_RANGE_SIZE)
+        parser_fail(p, name.position, "the names in ranges are longer than the limit of %d bytes",
+                    PTX_MAX_RANGE_SIZE);
     return name;
 }
 

@@ -265,11 +265,9 @@ static void declare(struct parser *p, struct declaration *declaration, enum ptx_
 static void parse_range(struct parser *p, struct declaration *declaration,
                         enum ptx_linkage linkage) {
     struct token prefix = declaration->name;
-    bool is_lazy = declaration->is_register && p->function != NULL;
-    uint32_t count =
-        (uint32_t)parser_take_integer(p, "a count", is_lazy ? PTX_MAX_REGISTERS : PTX_MAX_RANGE);
+    uint32_t count = (uint32_t)parser_take_integer(p, "a count", PTX_MAX_REGISTERS);
     parser_expect(p, '>');
-    if (is_lazy) {
+    if (declaration->is_register && p->function != NULL) {
         struct binding made = new_registers(p, declaration, count);
         scope_declare_range(p, &prefix, made.meaning, count)->lanes = made.lanes;
         return;

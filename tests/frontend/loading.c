@@ -91,7 +91,7 @@ static const struct text_case invalid[] = {
     {".func f(); .func f(.param .b32 x) {ret;}", "", "4:18: error: 'f' does not match its earlier"},
     /* The limits. */
     {"", ".reg .b32 %r<16777217>;", "7:14: error: a count is larger than the limit of 16777216"},
-    {"", ".local .b32 a<257>;", "7:15: error: a count is larger than the limit of 256"},
+    {"", ".local .b32 a<1000000>;", "7:13: error: the names in ranges are longer than the limit"},
     {"", ".local .b8 a[524289];", "7:13: error: the variable is larger than the limit of 524288"},
     {"", "mov.u64 u64, 18446744073709551616;", "7:14: error: the number does not fit in 64 bits"},
     {".global .b8 a[1 << 32][1 << 32];", "", "4:14: error: the variable is larger than the limit"},

@@ -82,7 +82,7 @@ static void write_limits(FILE *page) {
         {"Bytes in one file", PTX_MAX_TEXT_SIZE},
         {"Depth of braces and of a constant expression, together", PTX_MAX_NESTING},
         {"Registers in one range such as `%r<100>`", PTX_MAX_REGISTERS},
-        {"Variables or labels in one such range", PTX_MAX_RANGE},
+        {"Bytes in all names of one file's ranges of variables and labels", PTX_MAX_RANGE_SIZE},
         {"Dimensions of an array", PTX_MAX_DIMENSIONS},
         {"Bytes in a local variable, or in a function's parameters", PTX_MAX_LOCAL_SIZE},
         {"Bytes in a kernel's parameters", PTX_MAX_PARAMETER_SIZE},
