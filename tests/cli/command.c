@@ -1,0 +1,76 @@
+/* The command line, and the environment that `heddle run` sets. */
+#include <stdlib.h>
+
+#include "tests/common/process.h"
+
+static const char kernels[] = TEST_SOURCE_DIR "/kernels.ptx";
+
+static const struct call {
+    const char *words[6];
+    int status;
+    const char *text; /* on stdout for a success, and on stderr for a failure */
+} calls[] = {
+    {{"--version"}, 0, "heddle " HEDDLE_VERSION "\n"},
+    {{"--help"}, 0, "  launch "},
+    {{"run", "--help"}, 0, "Usage: heddle run"},
+    {{"nvcc", "--help"}, 0, "Usage: heddle nvcc"},
+    {{"ir", "-h"}, 0, "--stage"},
+    {{"launch", "--help"}, 0, "version: 1"},
+    {{"info"}, 0, "compute capability: 8.6"},
+    {{NULL}, 2, "Usage: heddle COMMAND"},
+    {{"fly"}, 2, "unknown command 'fly'"},
+    {{"info", "--all"}, 2, "unknown option --all"},
+    {{"run"}, 2, "name a program"},
+    {{"run", "--", "./absent"}, 127, "cannot run ./absent: No such file"},
+    {{"run", kernels}, 126, "Permission denied"},
+    {{"run", "echo", "--help", "a  $b"}, 0, "--help a  $b\n"},
+    {{"run", "sh", "-c", "echo leaving >&2; exit 42"}, 42, "leaving"},
+    {{"launch", "absent.yaml"}, 2, "absent.yaml: No such file"},
+    {{"ir", kernels, "--stage"}, 2, "--stage needs a value"},
+    {{"ir", kernels, "--stage", "sass"}, 2, "not 'sass'"},
+    {{"ir", kernels, "--block", "32,33"}, 2, "1 to 1024 threads"},
+    {{"ir", kernels, "--block", "16x16"}, 2, "X,Y,Z"},
+    {{"ir", kernels, "--kernel", "absent"}, 1, "absent"},
+    {{"ir", kernels, "--kernel=store", "--block=3,5,7"}, 0, "store"},
+    {{"ir", "--block=any", "--stage=opt", kernels}, 0, "define "},
+    {{"ir", "/dev/null"}, 1, "/dev/null:1:1: error: "},
+    {{"ir", "/"}, 2, "Is a directory"},
+};
+
+START_TEST(the_command_answers) {
+    const struct call *call = &calls[_i];
+    const char *words[8] = {HEDDLE_COMMAND};
+    memcpy(words + 1, call->words, sizeof call->words);
+    struct command_result result = run_command(words);
+    ASSERT_CONTAINS(call->status == 0 ? result.output : result.errors, call->text);
+    ck_assert_int_eq(result.status, call->status);
+}
+END_TEST
+
+START_TEST(malformed_ptx_is_shown_at_its_place) {
+    enter_scratch_folder();
+    const char *text = ".version 7.0\n.target sm_80\n.address_size 64\n.entry k() {\n  frob;\n}\n";
+    write_file("bad.ptx", text, strlen(text));
+    struct command_result result = RUN_COMMAND(HEDDLE_COMMAND, "ir", "bad.ptx");
+    ck_assert_int_eq(result.status, 1);
+    ASSERT_CONTAINS(result.errors, "bad.ptx:5:3: error: ");
+    ASSERT_CONTAINS(result.errors, "  frob;");
+}
+END_TEST
+
+START_TEST(run_keeps_the_users_settings_and_adds_its_own_once) {
+    setenv("LD_LIBRARY_PATH", "/mine", 1);
+    setenv("NVCC_APPEND_FLAGS", "-DMINE", 1);
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
+    ck_assert_str_eq(COMMAND_OUTPUT(HEDDLE_COMMAND, "run", HEDDLE_COMMAND, "run", "printenv",
+                                    "LD_LIBRARY_PATH", "NVCC_APPEND_FLAGS", "ASAN_OPTIONS"),
+                     HEDDLE_LIBRARY_DIR ":/mine\n-DMINE -cudart shared -lineinfo\n"
+                                        "detect_leaks=0:verify_asan_link_order=0\n");
+}
+END_TEST
+
+void add_tests(Suite *suite) {
+    ADD_TABLE_TEST(suite, the_command_answers, calls);
+    ADD_TEST(suite, malformed_ptx_is_shown_at_its_place);
+    ADD_TEST(suite, run_keeps_the_users_settings_and_adds_its_own_once);
+}

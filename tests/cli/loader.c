@@ -1,0 +1,57 @@
+/* Each way in which a program finds another CUDA runtime first: `heddle run` gives it heddle's. */
+#include <stdlib.h>
+
+#include "tests/common/process.h"
+
+#define OTHER " -Lother -l:libcudart.so.13 -Wl,--disable-new-dtags,-rpath,$PWD/other"
+
+static const struct way {
+    const char *build, *run, *alone, *under_heddle;
+} ways[] = {
+    {"$CC $S/client.c" OTHER, "./a.out", "1\n", "13000\n"},
+    {"$CC $S/client.c -fsanitize=address" OTHER, "./a.out", "1\n", "13000\n"},
+    {"$CC $S/noisy.c -shared -o other/libnoisy.so && $CC $S/client.c" OTHER
+     " -Wl,--no-as-needed -lnoisy",
+     "./a.out", "once 1\n", "once 13000\n"},
+    {"$CC $S/opener.c", "./a.out $PWD/other/libcudart.so.13", "1\n", "13000\n"},
+    {"$CC $S/opener.c && cp other/libcudart.so.13 libcudart.so.13.0.96",
+     "./a.out ./libcudart.so.13.0.96", "1\n", "13000\n"},
+    {"$CC $S/opener.c -Wl,--disable-new-dtags,-rpath,$PWD/other", "./a.out libcudart.so.13", "1\n",
+     "13000\n"},
+    {"$CC $S/opener.c && $CC $S/client.c -shared -fPIC -o plug-in.so" OTHER, "./a.out ./plug-in.so",
+     "1\n", "13000\n"},
+    /* Any other library is still found by its caller's own search path. */
+    {"$CC $S/opener.c -Wl,-rpath,'$ORIGIN/other' && $CC $S/other_runtime.c -shared -o "
+     "other/libplain.so",
+     "./a.out libplain.so", "1\n", "1\n"},
+};
+
+START_TEST(a_child_process_gets_heddles_runtime) {
+    const struct way *way = &ways[_i];
+    enter_scratch_folder();
+    setenv("CC", C_COMPILER, 1);
+    setenv("S", TEST_SOURCE_DIR "/loader", 1);
+    unsetenv("LD_LIBRARY_PATH");
+    COMMAND_OUTPUT("sh", "-c",
+                   "mkdir other && $CC $S/other_runtime.c -shared -o other/libcudart.so.13 "
+                   "-Wl,-soname,libcudart.so.13,--default-symver");
+    COMMAND_OUTPUT("sh", "-c", way->build);
+
+    ck_assert_str_eq(COMMAND_OUTPUT("sh", "-c", way->run), way->alone);
+    struct command_result result = RUN_COMMAND(HEDDLE_COMMAND, "run", "--", "sh", "-c", way->run);
+    ck_assert_str_eq(result.errors, "");
+    ck_assert_str_eq(result.output, way->under_heddle);
+}
+END_TEST
+
+START_TEST(a_program_without_cuda_loads_no_more_than_the_preload) {
+    const char *maps = COMMAND_OUTPUT(HEDDLE_COMMAND, "run", "cat", "/proc/self/maps");
+    ASSERT_CONTAINS(maps, "libheddle-preload.so");
+    ASSERT_LACKS(maps, "libheddle-core.so");
+}
+END_TEST
+
+void add_tests(Suite *suite) {
+    ADD_TABLE_TEST(suite, a_child_process_gets_heddles_runtime, ways);
+    ADD_TEST(suite, a_program_without_cuda_loads_no_more_than_the_preload);
+}
