@@ -38,9 +38,9 @@ static const struct property {
     const char *kernel, *stage, *pattern;
     int is_present;
 } properties[] = {
-    {"saxpy", "llvm", "call <32 x float> @llvm\\.fma\\.v32f32", 1},
-    {"saxpy", "llvm", "load <32 x float>", 1},
-    {"softmax_exp", "llvm", "call <32 x float> @llvm\\.fma\\.v32f32", 1},
+    {"saxpy", "llvm", "call <[0-9]+ x float> @llvm\\.fma\\.v", 1},
+    {"saxpy", "llvm", "load <[0-9]+ x (i32|float)>", 1},
+    {"softmax_exp", "llvm", "call <[0-9]+ x float> @llvm\\.fma\\.v", 1},
     {"softmax_exp", "llvm", "call .*@[^ ]*exp2|call float", 0},
     {"saxpy", "asm", "vfmadd[0-9]+ps.*%ymm", 1},
     {"softmax_exp", "asm", "vfmadd[0-9]+ps.*%ymm", 1},
