@@ -19,8 +19,8 @@ static const char passes[] =
     "correlated-propagation,simplifycfg,loop-mssa(licm),early-cse<memssa>,"
     "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
-/* Beyond its frame, a function may use this much: the return address, and realignment. */
-enum { FRAME_SLACK = 512 };
+/* Beyond its frame, a function may use this much: realignment, and a call to an outlined access. */
+enum { FRAME_SLACK = 4096 };
 
 struct job {
     const struct ir_module *module;

@@ -58,6 +58,10 @@ static void describe_vectors(struct target *target) {
         if (has_feature(target, notable[i]))
             used += (size_t)snprintf(target->summary + used, sizeof target->summary - used, "%s%s",
                                      used > 0 ? " " : "", notable[i] + 1);
+    /* LLVM would clear the vector registers' upper halves after it has restored them. */
+    if (has_feature(target, "+avx2") || has_feature(target, "+avx"))
+        snprintf(target->leaf_features, sizeof target->leaf_features, "%s,-vzeroupper",
+                 target->features);
     target->vector_bits = 128;
     target->least_masked_bits = 128;
     if (has_feature(target, "+avx512bw")) {

@@ -1,7 +1,7 @@
 #include "backend/emit/address.h"
 
 /* Of accesses written out lane by lane, in one kernel. */
-enum { MOST_UNROLLED_IN_LOOPS = 16, MOST_UNROLLED_ELSEWHERE = 8 };
+enum { MOST_UNROLLED_IN_LOOPS = 8, MOST_UNROLLED_ELSEWHERE = 4 };
 
 LLVMValueRef pointer_from(struct emitter *e, const struct ir_value *access, LLVMValueRef address) {
     address = resize(e, address, 64, true); /* an offset may be negative before its displacement */
@@ -161,6 +161,22 @@ bool stays_in_margin(const struct emitter *e, const struct ir_value *access) {
             return false;
     }
     return access->space == SPACE_SHARED;
+}
+
+bool can_mask(const struct emitter *e, const struct ir_value *access) {
+    return ir_access_type(access) >= e->target->least_masked_bits && access->order == ORDER_WEAK;
+}
+
+LLVMValueRef masked_load(struct emitter *e, const struct run *run, LLVMTypeRef type,
+                         LLVMValueRef pointer) {
+    return call_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){type, e->pointer}, 2,
+                          VALUES(pointer, word(e, 1), running_in(e, run), LLVMConstNull(type)));
+}
+
+void masked_store(struct emitter *e, const struct run *run, LLVMValueRef values,
+                  LLVMValueRef pointer) {
+    call_intrinsic(e, "llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(values), e->pointer}, 2,
+                   VALUES(values, pointer, word(e, 1), running_in(e, run)));
 }
 
 bool may_unroll(struct emitter *e, const struct ir_value *access) {

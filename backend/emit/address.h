@@ -60,6 +60,12 @@ LLVMValueRef run_pointer(struct emitter *e, const struct ir_value *access, const
  * and it has a margin at each end. */
 bool stays_in_margin(const struct emitter *e, const struct ir_value *access);
 
+bool can_mask(const struct emitter *e, const struct ir_value *access);
+LLVMValueRef masked_load(struct emitter *e, const struct run *run, LLVMTypeRef type,
+                         LLVMValueRef pointer);
+void masked_store(struct emitter *e, const struct run *run, LLVMValueRef values,
+                  LLVMValueRef pointer);
+
 /* Whether one more access may be written out lane by lane, which is fast but slow to compile. */
 bool may_unroll(struct emitter *e, const struct ir_value *access);
 
@@ -73,5 +79,17 @@ struct access_methods {
 /* Emits the tests that choose among the methods. Either of the first two may be NULL. */
 void emit_access(struct emitter *e, const struct ir_value *access, struct access_methods methods,
                  void *state);
+
+/* outlined.c: where to access each run whole, which is in a buffer unless the access is direct */
+struct diversion {
+    LLVMValueRef pointers[MOST_PIECES];
+    LLVMValueRef buffer, is_direct;
+};
+
+bool should_outline(struct emitter *e, const struct ir_value *access, const struct layout *layout);
+struct diversion begin_outlined(struct emitter *e, const struct ir_value *access,
+                                const struct layout *layout);
+void end_outlined_store(struct emitter *e, const struct ir_value *store,
+                        const struct diversion *diversion);
 
 #endif

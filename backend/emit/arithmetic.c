@@ -135,7 +135,7 @@ static LLVMValueRef float_operation(struct emitter *e, const struct ir_value *va
     }
 }
 
-static LLVMValueRef operate(struct emitter *e, const struct ir_value *value,
+LLVMValueRef emit_operation(struct emitter *e, const struct ir_value *value,
                             LLVMValueRef *operands) {
     if (value->op == OP_SELECT)
         return choose(e, operands[0], operands[1], operands[2]);
@@ -164,7 +164,7 @@ static void operate_by_lane(struct emitter *e, const struct ir_value *value, LLV
     struct lane_loop loop = begin_lanes(e, e->mask);
     LLVMValueRef operands[3] = {read_lane(e, x, loop.lane), NULL, NULL};
     operands[1] = read_lane(e, y, loop.lane);
-    write_lane(e, result, loop.lane, operate(e, value, operands));
+    write_lane(e, result, loop.lane, emit_operation(e, value, operands));
     end_lanes(e, loop);
     end_result(e, result, chunks);
 }
@@ -184,7 +184,7 @@ static void operate_on_chunks(struct emitter *e, const struct ir_value *value,
                 operands[i] = value->op == OP_SELECT && i == 0 ? scalar_of(e, value->operands[i])
                                                                : chunk_of(e, value->operands[i], 0);
         }
-        chunks[chunk] = operate(e, value, operands);
+        chunks[chunk] = emit_operation(e, value, operands);
     }
     e->straight_length++;
 }
@@ -211,7 +211,7 @@ void emit_arithmetic(struct emitter *e, const struct ir_value *value) {
         LLVMValueRef operands[3] = {0};
         for (uint32_t i = 0; i < value->operand_count; i++)
             operands[i] = lane_of(e, value->operands[i], piece * shape_piece_length(shape->pieces));
-        lanes->parts[piece] = operate(e, value, operands);
+        lanes->parts[piece] = emit_operation(e, value, operands);
     }
     if (shape->kind == SHAPE_LINEAR && shape->extension != NULL)
         find_origins(e, value, lanes->parts + shape->pieces);

@@ -129,7 +129,7 @@ static void update_lane(struct emitter *e, const struct ir_value *atomic, const 
     LLVMValueRef old = a->copy != NULL ? read_slot(e, a->copy) : update_memory(e, atomic, operands);
     if (a->copy != NULL)
         write_slot(e, a->copy, update(e, atomic, old, operands));
-    if (e->values[atomic->id].is_used)
+    if (e->values[atomic->id].use_count > 0)
         write_lane(e, a->old, lane, old);
 }
 

@@ -123,7 +123,7 @@ static void emit_branch(struct emitter *e, const struct ir_value *condition) {
 static void emit_yield(struct emitter *e) {
     LLVMValueRef is_whole = LLVMBuildICmp(e->b, LLVMIntEQ, e->mask, e->entry_mask, "");
     LLVMBasicBlockRef goes_on = enter_if(e, is_whole, LIKELY);
-    leave_region(e, e->block);
+    leave_region(e);
     enter_block(e, goes_on);
     follow_edge(e, 0);
 }
@@ -131,8 +131,8 @@ static void emit_yield(struct emitter *e) {
 static void emit_terminator(struct emitter *e, const struct ir_value *last) {
     if (last->op == OP_BRANCH)
         emit_branch(e, last->operands[0]);
-    else if (last->op == OP_JUMP && e->regions != NULL && ends_in(e->block, OP_BARRIER))
-        leave_region(e, e->block);
+    else if (e->regions != NULL && (last->op == OP_RETURN || ends_in(e->block, OP_BARRIER)))
+        leave_region(e);
     else if (last->op == OP_JUMP && e->regions != NULL && ends_in(e->block, OP_YIELD))
         emit_yield(e);
     else if (last->op == OP_JUMP)
@@ -155,14 +155,6 @@ static void cut_straight_run(struct emitter *e) {
     enter_block(e, rest);
 }
 
-static void import_operands(struct emitter *e, const struct ir_value *value) {
-    for (uint32_t i = 0; value->op != OP_PHI && i < value->operand_count; i++)
-        import_value(e, value->operands[i]);
-    for (uint32_t i = 0; value == e->block->last && i < e->block->successor_count; i++)
-        IR_FOR_EACH_PHI (phi, e->block->successors[i])
-            import_value(e, phi->operands[ir_predecessor_index(phi->block, e->block)]);
-}
-
 static void read_phi(struct emitter *e, const struct ir_value *phi) {
     struct lanes *lanes = define(e, phi);
     for (uint32_t i = 0; i < part_count(e, phi); i++)
@@ -182,58 +174,46 @@ static void emit_block(struct emitter *e, const struct ir_block *block) {
         go_on(e, block, NULL, 0);
     }
     enter_block(e, state->body);
+    if (e->regions != NULL)
+        resume_gang(e);
     e->mask = is_masked ? read_slot(e, waiting_slot(e, block)) : e->entry_mask;
-    IR_FOR_EACH_VALUE (value, block) {
+    for (const struct ir_value *value = block->first; value != NULL; value = value->next) {
         if (e->straight_length >= LONGEST_STRAIGHT_RUN)
             cut_straight_run(e);
-        if (e->regions != NULL)
-            import_operands(e, value);
+        const struct ir_value *last = find_gather_group(e, value);
+        if (last != NULL) {
+            emit_gather_group(e, value, last);
+            value = last;
+            continue;
+        }
+        import_operands(e, value);
         if (value->op == OP_PHI)
             read_phi(e, value);
         else
             emit_value(e, value);
-        if (e->regions != NULL)
-            export_value(e, value);
+        export_value(e, value);
     }
     emit_terminator(e, block->last);
 }
 
-bool *find_reached_blocks(const struct emitter *e, const struct ir_block *entry,
-                          bool stops_at_barriers) {
-    bool *reached = ARENA_ARRAY(e->arena, bool, e->routine->function->blocks.count);
-    ARRAY(const struct ir_block *) work = {0};
-    ARRAY_PUSH(e->arena, work, entry);
-    while (work.count > 0) {
-        const struct ir_block *block = ARRAY_POP(work);
-        if (reached[block->index])
-            continue;
-        reached[block->index] = true;
-        if (flow_of(e, block)->parked.count > 0)
-            ARRAY_PUSH(e->arena, work, block_at(e, flow_of(e, block)->parked.items[0]));
-        for (uint32_t i = 0; i < block->successor_count; i++)
-            if (!stops_at_barriers || !ends_in(block, OP_BARRIER))
-                ARRAY_PUSH(e->arena, work, block->successors[i]);
-    }
-    return reached;
-}
-
-void emit_body(struct emitter *e, const struct ir_block *entry, LLVMValueRef mask) {
-    const struct ir_function *function = e->routine->function;
-    const bool *reached = find_reached_blocks(e, entry, e->regions != NULL);
-    IR_FOR_EACH_BLOCK (block, function) {
-        if (!reached[block->index])
-            continue;
+void declare_blocks(struct emitter *e) {
+    IR_FOR_EACH_BLOCK (block, e->routine->function) {
         char name[16];
         snprintf(name, sizeof name, "b%u", block->index);
         e->blocks[block->index].body = new_block(e, name);
         if (flow_of(e, block)->parked.count > 0)
             e->blocks[block->index].check = new_block(e, "any_lane");
     }
+}
+
+void start_at(struct emitter *e, const struct ir_block *entry, LLVMValueRef mask) {
     write_slot(e, waiting_slot(e, entry), mask);
     for (uint32_t i = 0; i < flow_of(e, entry)->parked.count; i++)
         clear_waiting(e, block_at(e, flow_of(e, entry)->parked.items[i]));
     LLVMBuildBr(e->b, e->blocks[entry->index].body);
-    IR_FOR_EACH_BLOCK (block, function)
-        if (reached[block->index])
-            emit_block(e, block);
+}
+
+void emit_blocks(struct emitter *e) {
+    IR_FOR_EACH_BLOCK (block, e->routine->function)
+        emit_block(e, block);
 }

@@ -11,7 +11,7 @@ struct emitted_program {
     const char *entry;
     bool runs_blocks;     /* the entry is a run_blocks_function, and not a run_gang_function */
     uint32_t local_gangs; /* that need local memory at once */
-    uint32_t region_count;
+
     uint32_t gather_count; /* accesses that go lane by lane even with every lane on */
 };
 

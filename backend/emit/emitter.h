@@ -30,7 +30,7 @@ struct value_state {
     struct lanes lanes;
     const struct ir_block *valid_in; /* between regions, the block that `lanes` was made for */
     LLVMValueRef *slots;             /* of a phi: one for each part */
-    bool is_used;
+    uint32_t use_count;
 };
 
 struct block_state {
@@ -50,6 +50,8 @@ struct emitter {
     LLVMTypeRef i32, i64, pointer;
     uint32_t chunk_count, chunk_length;
     LLVMValueRef *routines;
+    uint32_t inline_masked_accesses;
+    struct table outlined_routines;
     bool leaves_kernel;            /* for a callee or a service, which reads the gang from memory */
     uint32_t unrolled_accesses[2]; /* written out lane by lane so far, outside and inside loops */
 
@@ -61,6 +63,7 @@ struct emitter {
     struct block_state *blocks;
     ARRAY(LLVMValueRef) lane_arrays;
     uint32_t lane_arrays_in_use;
+    struct carried_value *carried;
     struct regions *regions; /* NULL unless barriers cut it into loops over gangs */
 
     /* The gang */
@@ -187,12 +190,19 @@ void write_lanes(struct emitter *e, LLVMValueRef array, const struct ir_value *v
 /* The operations, by file */
 
 void emit_value(struct emitter *e, const struct ir_value *value); /* operations.c */
+LLVMValueRef emit_operation(struct emitter *e, const struct ir_value *value,
+                            LLVMValueRef *operands);
 void emit_arithmetic(struct emitter *e, const struct ir_value *value);
 void note_predicate_facts(struct emitter *e, const struct ir_value *value, struct lanes *lanes);
 void emit_load(struct emitter *e, const struct ir_value *load);
 void emit_store(struct emitter *e, const struct ir_value *store);
 void emit_atomic(struct emitter *e, const struct ir_value *atomic);
 void emit_collective(struct emitter *e, const struct ir_value *value);
+
+/* fused_gathers.c: the last value of a group that starts at `first`, or NULL */
+const struct ir_value *find_gather_group(const struct emitter *e, const struct ir_value *first);
+void emit_gather_group(struct emitter *e, const struct ir_value *first,
+                       const struct ir_value *last);
 
 /* context.c: the gang, the launch and the services */
 
@@ -207,23 +217,36 @@ LLVMValueRef call_service(struct emitter *e, size_t offset, LLVMTypeRef result,
 void fault_in_lanes(struct emitter *e, LLVMValueRef lanes, enum ir_fault fault,
                     struct ir_location location);
 
-/* control.c: emits all that a gang reaches from `entry`, where its `mask` lanes start */
-void emit_body(struct emitter *e, const struct ir_block *entry, LLVMValueRef mask);
-/* The blocks that it would emit. With `stops_at_barriers`, it goes no further than one. */
-bool *find_reached_blocks(const struct emitter *e, const struct ir_block *entry,
-                          bool stops_at_barriers);
+/* functions.c */
+
+void add_attribute(struct emitter *e, LLVMValueRef function, const char *name, const char *value);
+void set_attributes(struct emitter *e, LLVMValueRef function);
+/* Sets the emitter's fields for one of the block's gangs, and then those that others read. */
+void locate_gang(struct emitter *e, LLVMValueRef gang_index);
+void publish_gang(struct emitter *e);
+
+/* control.c: these three in order, where the second may be repeated */
+
+void declare_blocks(struct emitter *e);
+void start_at(struct emitter *e, const struct ir_block *entry, LLVMValueRef mask);
+void emit_blocks(struct emitter *e);
 
 /* regions.c */
 
 /* NULL if the kernel's barriers are not all plain ones of the whole block. */
 struct regions *plan_regions(struct emitter *e);
-/* Runs a block's `gang_count` gangs from barrier to barrier, calling `start_gang` for each turn. */
-void emit_regions(struct emitter *e, LLVMValueRef gang_count,
-                  void (*start_gang)(struct emitter *e, LLVMValueRef gang_index));
-/* Ends the gang's turn at the barrier or yield that ends `block`. */
-void leave_region(struct emitter *e, const struct ir_block *block);
-/* A block may be emitted in several regions, so values pass between blocks through slots. */
-void import_value(struct emitter *e, const struct ir_value *value);
+void emit_regions(struct emitter *e, LLVMValueRef gang_count);
+/* Locates the gang whose turn it is. */
+void resume_gang(struct emitter *e);
+/* Ends its turn, at the barrier, yield or return that ends the current block. */
+void leave_region(struct emitter *e);
+LLVMValueRef new_gang_array(struct emitter *e, LLVMTypeRef type);
+LLVMValueRef own_element(struct emitter *e, LLVMValueRef array);
+
+/* carried.c: the last two do nothing without regions */
+
+void find_carried_values(struct emitter *e);
+void import_operands(struct emitter *e, const struct ir_value *value);
 void export_value(struct emitter *e, const struct ir_value *value);
 
 static inline bool ends_in(const struct ir_block *block, enum ir_op op) {

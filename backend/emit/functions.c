@@ -6,14 +6,20 @@
 
 enum { LARGEST_BLOCK = 1024 };
 
-static void add_attribute(struct emitter *e, LLVMValueRef function, const char *name,
-                          const char *value) {
+void add_attribute(struct emitter *e, LLVMValueRef function, const char *name, const char *value) {
     LLVMAttributeRef attribute =
         value != NULL ? LLVMCreateStringAttribute(e->context, name, (unsigned)strlen(name), value,
                                                   (unsigned)strlen(value))
                       : LLVMCreateEnumAttribute(
                             e->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0);
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+}
+
+void set_attributes(struct emitter *e, LLVMValueRef function) {
+    add_attribute(e, function, "nounwind", NULL);
+    add_attribute(e, function, "null_pointer_is_valid", NULL); /* such an access must fault */
+    add_attribute(e, function, "prefer-vector-width", "512");
+    add_attribute(e, function, "warn-stack-size", "1"); /* the warning tells the frame's size */
 }
 
 static LLVMValueRef declare(struct emitter *e, const struct ir_routine *routine) {
@@ -34,10 +40,7 @@ static LLVMValueRef declare(struct emitter *e, const struct ir_routine *routine)
         e->result->entry = name;
     else
         LLVMSetLinkage(function, LLVMInternalLinkage);
-    add_attribute(e, function, "nounwind", NULL);
-    add_attribute(e, function, "null_pointer_is_valid", NULL); /* such an access must fault */
-    add_attribute(e, function, "prefer-vector-width", "512");
-    add_attribute(e, function, "warn-stack-size", "1"); /* the warning tells the frame's size */
+    set_attributes(e, function);
     return function;
 }
 
@@ -54,7 +57,7 @@ static void start_function(struct emitter *e, const struct ir_routine *routine) 
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)
             for (uint32_t i = 0; i < value->operand_count; i++)
-                e->values[value->operands[i]->id].is_used = true;
+                e->values[value->operands[i]->id].use_count++;
 
     LLVMPositionBuilderAtEnd(e->prelude, new_block(e, "prelude"));
     LLVMBasicBlockRef start = new_block(e, "start");
@@ -93,7 +96,7 @@ static void publish(struct emitter *e, size_t offset, LLVMValueRef value) {
     LLVMSetVolatile(LLVMBuildStore(e->b, value, byte_offset(e, e->gang, (int64_t)offset)), true);
 }
 
-static void start_gang(struct emitter *e, LLVMValueRef gang_index) {
+void locate_gang(struct emitter *e, LLVMValueRef gang_index) {
     const struct ir_program *program = e->program;
     e->first_thread = binary_constant(e, LLVMMul, gang_index, program->width);
     e->entry_mask = lanes_with_threads(e);
@@ -101,10 +104,19 @@ static void start_gang(struct emitter *e, LLVMValueRef gang_index) {
         e->local = element_pointer(e, LLVMArrayType2(integer_type(e, 8), program->local_size),
                                    gang_field(e, offsetof(struct gang, local), e->pointer),
                                    e->first_thread);
+}
+
+void publish_gang(struct emitter *e) {
     if (e->leaves_kernel)
         publish(e, offsetof(struct gang, first_thread), e->first_thread);
-    if (program->routines.count > 1)
+    if (e->program->routines.count > 1)
         publish(e, offsetof(struct gang, local), e->local);
+}
+
+static void emit_body(struct emitter *e) {
+    declare_blocks(e);
+    start_at(e, e->routine->function->blocks.items[0], e->entry_mask);
+    emit_blocks(e);
 }
 
 static void emit_gang_loop(struct emitter *e, LLVMValueRef gang_count) {
@@ -114,8 +126,9 @@ static void emit_gang_loop(struct emitter *e, LLVMValueRef gang_count) {
     jump_and_enter(e, top, top);
     LLVMValueRef index = read_slot(e, counter);
     e->gang_done = new_block(e, "gang_done");
-    start_gang(e, index);
-    emit_body(e, e->routine->function->blocks.items[0], e->entry_mask);
+    locate_gang(e, index);
+    publish_gang(e);
+    emit_body(e);
     enter_block(e, e->gang_done);
     index = LLVMBuildNUWAdd(e->b, index, word(e, 1), "");
     write_slot(e, counter, index);
@@ -160,7 +173,7 @@ static void emit_block_loop(struct emitter *e) {
     for (size_t axis = 0; axis < 3; axis++)
         e->block_index[axis] = read_slot(e, index_slots[axis]);
     if (e->regions != NULL)
-        emit_regions(e, gang_count, start_gang);
+        emit_regions(e, gang_count);
     else
         emit_gang_loop(e, gang_count);
     advance_block(e, index_slots);
@@ -178,7 +191,7 @@ static void emit_callee(struct emitter *e) {
     LLVMValueRef overflows = LLVMBuildICmp(e->b, LLVMIntULT, stack, limit, "");
     fault_in_lanes(e, choose(e, overflows, e->entry_mask, word(e, 0)), FAULT_STACK_OVERFLOW,
                    function->symbol->location);
-    emit_body(e, function->blocks.items[0], e->entry_mask);
+    emit_body(e);
 }
 
 struct needs {
@@ -246,7 +259,7 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
             emit_block_loop(&e);
         } else {
             e.entry_mask = lanes_with_threads(&e);
-            emit_body(&e, routine->function->blocks.items[0], e.entry_mask);
+            emit_body(&e);
         }
         e.regions = NULL;
     }

@@ -88,9 +88,7 @@ static void load_masked(struct emitter *e, const struct ir_value *load, void *st
     for (uint32_t i = 0; i < l->layout.run_count; i++) {
         const struct run *run = &l->layout.runs[i];
         LLVMTypeRef type = LLVMVectorType(integer_type(e, load->type), run->length);
-        pieces[i] = call_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){type, e->pointer}, 2,
-                                   VALUES(run_pointer(e, load, run, false), word(e, 1),
-                                          running_in(e, run), LLVMConstNull(type)));
+        pieces[i] = masked_load(e, run, type, run_pointer(e, load, run, false));
     }
     keep_runs(e, l->slots[0], pieces, l->layout.run_count);
 }
@@ -138,7 +136,7 @@ static struct access_methods choose_methods(struct emitter *e, const struct ir_v
         methods.all_lanes = may_unroll(e, load) ? gather_all_lanes : NULL;
         return methods;
     }
-    l->layout = find_layout(e, load);
+
     if (!l->layout.is_compact && !may_unroll(e, load))
         return methods;
     l->is_guarded = stays_in_margin(e, load);
@@ -147,10 +145,23 @@ static struct access_methods choose_methods(struct emitter *e, const struct ir_v
         return methods;
     }
     methods.all_lanes = load_runs;
-    if (l->layout.is_contiguous && load->type >= e->target->least_masked_bits &&
-        load->order == ORDER_WEAK)
+    if (l->layout.is_contiguous && can_mask(e, load))
         methods.masked = load_masked;
     return methods;
+}
+
+static void load_lanes(struct emitter *e, const struct ir_value *load, struct load *l) {
+    if (shape_of(e, load->operands[0])->kind == SHAPE_LINEAR)
+        l->layout = find_layout(e, load);
+    if (!should_outline(e, load, &l->layout)) {
+        emit_access(e, load, choose_methods(e, load, l), l);
+        return;
+    }
+    struct diversion diversion = begin_outlined(e, load, &l->layout);
+    LLVMValueRef runs[MOST_PIECES];
+    for (uint32_t i = 0; i < l->layout.run_count; i++)
+        load_run(e, load, &l->layout.runs[i], diversion.pointers[i], &runs[i]);
+    keep_runs(e, l->slots[0], runs, l->layout.run_count);
 }
 
 void emit_load(struct emitter *e, const struct ir_value *load) {
@@ -165,7 +176,7 @@ void emit_load(struct emitter *e, const struct ir_value *load) {
         for (uint32_t index = 0; index < load->count; index++)
             for (uint32_t i = 0; i < e->chunk_count; i++)
                 l.slots[index][i] = new_slot(e, chunk_type(e, load->type));
-        emit_access(e, load, choose_methods(e, load, &l), &l);
+        load_lanes(e, load, &l);
     }
     for (uint32_t index = 0; index < load->count; index++) {
         LLVMValueRef scalar = is_scalar ? load_uniform(e, load, index) : NULL;

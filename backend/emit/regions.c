@@ -1,130 +1,74 @@
 /* Barriers without stacks. A region is all that a gang can reach from the start, or from one
- * barrier, without passing another; it becomes a loop over the block's gangs. Each gang notes the
- * region in which it goes on, and the values that it needs there. Once all have had their turn, the
- * barrier is open. Gangs need not agree on their path, so nothing has to be proved about it. */
+ * barrier or yield, without passing a barrier. The block's gangs take turns: each runs a region and
+ * notes the one in which it goes on. Once all have had their turn, the barrier is open. Gangs need
+ * not agree on their path, so nothing has to be proved about it; where they do agree, a region is a
+ * plain loop. */
 #include "backend/emit/emitter.h"
 
-enum {
-    LARGEST_GROWTH = 3,           /* of the code, from blocks that lie in several regions */
-    LARGEST_RECOMPUTED_SIZE = 16, /* operations */
-    MOST_REGIONS = 1024,
-};
-
-struct carried_value {
-    uint32_t recomputed_size; /* 0 if it must be kept */
-    bool leaves_block;
-    LLVMValueRef *slots;   /* between blocks */
-    LLVMValueRef *storage; /* between regions: for each part, an array by gang */
-};
+enum { UNOWNED = UINT32_MAX, SHARED = UINT32_MAX - 1, BARRIER_IDS = 16 };
 
 struct region {
     const struct ir_block *entry;
     bool follows_yield;
-    const bool *holds; /* by block */
-    ARRAY(const struct ir_value *) live;
+    LLVMBasicBlockRef turn;
 };
 
 struct regions {
     ARRAY(struct region) list;
-    uint32_t *starting_at; /* by block: the region, or 0 */
-    struct carried_value *values;
+    uint32_t *starting_at; /* by block: a region, or 0 */
+    uint32_t *owners;      /* by block: the only region that holds it, or SHARED */
 
-    const struct region *current;
-    uint32_t most_gangs;
-    LLVMValueRef gang_index, next_regions, masks;
-    LLVMValueRef yielded; /* a slot: the gangs that must have another turn before a barrier opens */
-    LLVMBasicBlockRef turn_done;
+    /* Slots. Three are sets of gangs: those yet to run in this round, those that must have another
+     * turn before a barrier opens, and those that haven't finished. */
+    LLVMValueRef current, due, yielded, alive;
+    LLVMValueRef next_regions, masks; /* by gang */
+    LLVMBasicBlockRef dispatch, round_done;
 };
+
+static const struct block_flow *flow_of(const struct emitter *e, const struct ir_block *block) {
+    return &e->routine->divergence->blocks[block->index];
+}
 
 static bool is_plain_barrier(const struct emitter *e, const struct ir_value *barrier,
                              const struct ir_value *first) {
-    const struct block_flow *flow = &e->routine->divergence->blocks[barrier->block->index];
+    const struct block_flow *flow = flow_of(e, barrier->block);
+    const struct ir_value *id = barrier->operands[0];
+    bool others_are_done =
+        flow->parked.count == 0 ||
+        e->routine->function->blocks.items[flow->parked.items[0]]->last->op == OP_RETURN;
+    return others_are_done && barrier->mode == BARRIER_SYNC && id->op == OP_CONSTANT &&
+           id->immediate < BARRIER_IDS && id == first->operands[0] &&
+           ir_is_constant(barrier->operands[1], 0);
+}
+
+static bool add_owner(struct regions *r, uint32_t block, uint32_t owner) {
+    uint32_t before = r->owners[block];
+    if (owner != UNOWNED)
+        r->owners[block] = before == UNOWNED || before == owner ? owner : SHARED;
+    return r->owners[block] != before;
+}
+
+static void find_owners(const struct emitter *e, struct regions *r) {
     const struct ir_function *function = e->routine->function;
-    bool others_are_done = flow->parked.count == 0 ||
-                           function->blocks.items[flow->parked.items[0]]->last->op == OP_RETURN;
-    return others_are_done && barrier->mode == BARRIER_SYNC &&
-           barrier->operands[0]->op == OP_CONSTANT && barrier->operands[0]->immediate < 16 &&
-           barrier->operands[0] == first->operands[0] && ir_is_constant(barrier->operands[1], 0);
-}
-
-/* What follows from indexes and parameters alone is cheaper to work out again than to keep. */
-static uint32_t recomputed_size(const struct emitter *e, const struct regions *r,
-                                const struct ir_value *value) {
-    bool is_fixed_load = value->op == OP_LOAD && value->space == SPACE_PARAMETER &&
-                         value->count == 1 && value->operands[0]->op == OP_CONSTANT;
-    if (is_fixed_load || value->op == OP_SPECIAL || value->op == OP_SYMBOL ||
-        value->op == OP_WINDOW)
-        return 1;
-    bool is_slow = (value->op >= OP_UMULHI && value->op <= OP_SREM) || value->op >= OP_FADD;
-    if (!ir_is_arithmetic(value) || is_slow)
-        return 0;
-    uint32_t size = shape_of(e, value)->kind == SHAPE_VARYING && value->type != I1 ? 4 : 1;
-    for (uint32_t i = 0; i < value->operand_count; i++) {
-        if (value->operands[i]->op != OP_CONSTANT &&
-            r->values[value->operands[i]->id].recomputed_size == 0)
-            return 0;
-        size += r->values[value->operands[i]->id].recomputed_size;
-    }
-    return size <= LARGEST_RECOMPUTED_SIZE ? size : 0;
-}
-
-typedef ARRAY(const struct ir_block *) block_list;
-
-/* Walks back from the blocks that use a value to the one that makes it. */
-static void mark_live(struct emitter *e, struct regions *r, const struct ir_value *value,
-                      block_list *users, const struct ir_value **last_live_in) {
-    while (users->count > 0) {
-        const struct ir_block *block = ARRAY_POP(*users);
-        if (block == value->block || last_live_in[block->index] == value)
-            continue;
-        last_live_in[block->index] = value;
-        r->values[value->id].leaves_block = true;
-        if (r->starting_at[block->index] != 0)
-            ARRAY_PUSH(e->arena, r->list.items[r->starting_at[block->index]].live, value);
-        for (uint32_t i = 0; i < block->predecessors.count; i++)
-            ARRAY_PUSH(e->arena, *users, block->predecessors.items[i]);
-    }
-}
-
-static void find_live_values(struct emitter *e, struct regions *r) {
-    const struct ir_function *function = e->routine->function;
-    block_list *users = ARENA_ARRAY(e->arena, block_list, function->value_count);
-    IR_FOR_EACH_BLOCK (block, function) {
-        IR_FOR_EACH_VALUE (value, block) {
-            r->values[value->id].recomputed_size = recomputed_size(e, r, value);
-            for (uint32_t i = 0; i < value->operand_count; i++)
-                ARRAY_PUSH(e->arena, users[value->operands[i]->id],
-                           value->op == OP_PHI ? block->predecessors.items[i] : block);
+    r->owners = ARENA_ARRAY(e->arena, uint32_t, function->blocks.count);
+    for (uint32_t i = 1; i < function->blocks.count; i++)
+        r->owners[i] = r->starting_at[i] != 0 ? r->starting_at[i] : UNOWNED;
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_FOR_EACH_BLOCK (block, function) {
+            uint32_t owner = r->owners[block->index];
+            if (flow_of(e, block)->parked.count > 0)
+                changed |= add_owner(r, flow_of(e, block)->parked.items[0], owner);
+            for (uint32_t i = 0; i < block->successor_count && !ends_in(block, OP_BARRIER); i++)
+                changed |= add_owner(r, block->successors[i]->index, owner);
         }
     }
-    const struct ir_value **last_live_in =
-        ARENA_ARRAY(e->arena, const struct ir_value *, function->blocks.count);
-    IR_FOR_EACH_BLOCK (block, function)
-        IR_FOR_EACH_VALUE (value, block)
-            if (r->values[value->id].recomputed_size == 0)
-                mark_live(e, r, value, &users[value->id], last_live_in);
-}
-
-static bool stays_small(struct emitter *e, struct regions *r) {
-    uint64_t original = 0, copied = 0;
-    for (uint32_t i = 0; i < r->list.count; i++)
-        r->list.items[i].holds = find_reached_blocks(e, r->list.items[i].entry, true);
-    IR_FOR_EACH_BLOCK (block, e->routine->function) {
-        uint64_t size = 0;
-        IR_FOR_EACH_VALUE (value, block)
-            size++;
-        original += size;
-        for (uint32_t i = 0; i < r->list.count; i++)
-            copied += r->list.items[i].holds[block->index] ? size : 0;
-    }
-    return copied <= LARGEST_GROWTH * original;
 }
 
 struct regions *plan_regions(struct emitter *e) {
     const struct ir_function *function = e->routine->function;
     struct regions *r = ARENA_NEW(e->arena, struct regions);
     r->starting_at = ARENA_ARRAY(e->arena, uint32_t, function->blocks.count);
-    r->values = ARENA_ARRAY(e->arena, struct carried_value, function->value_count);
     ARRAY_PUSH(e->arena, r->list, (struct region){.entry = function->blocks.items[0]});
     const struct ir_value *first = NULL;
     IR_FOR_EACH_BLOCK (block, function) {
@@ -132,167 +76,123 @@ struct regions *plan_regions(struct emitter *e) {
         if (!is_barrier && !ends_in(block, OP_YIELD))
             continue;
         first = first == NULL && is_barrier ? block->last->previous : first;
-        if (r->list.count == MOST_REGIONS ||
-            (is_barrier && !is_plain_barrier(e, block->last->previous, first)))
+        if (is_barrier && !is_plain_barrier(e, block->last->previous, first))
             return NULL;
         r->starting_at[block->successors[0]->index] = r->list.count;
-        ARRAY_PUSH(e->arena, r->list,
-                   (struct region){.entry = block->successors[0], .follows_yield = !is_barrier});
+        ARRAY_PUSH(e->arena, r->list, (struct region){block->successors[0], !is_barrier, NULL});
     }
-    if (!stays_small(e, r))
-        return NULL;
-    find_live_values(e, r);
-    e->result->region_count = r->list.count;
+    find_owners(e, r);
+    find_carried_values(e);
     return r;
 }
 
-void import_value(struct emitter *e, const struct ir_value *value) {
-    struct carried_value *carried = &e->regions->values[value->id];
-    if (value->op == OP_CONSTANT || value->block == e->block ||
-        e->values[value->id].valid_in == e->block)
-        return;
-    if (carried->recomputed_size > 0) {
-        for (uint32_t i = 0; i < value->operand_count; i++)
-            import_value(e, value->operands[i]);
-        emit_value(e, value);
-        return;
-    }
-    struct lanes *lanes = define(e, value);
-    for (uint32_t i = 0; i < part_count(e, value); i++)
-        lanes->parts[i] = read_slot(e, slots_for(e, value, &carried->slots)[i]);
+LLVMValueRef new_gang_array(struct emitter *e, LLVMTypeRef type) {
+    return new_slot(e, LLVMArrayType2(type, e->result->local_gangs));
 }
 
-void export_value(struct emitter *e, const struct ir_value *value) {
-    struct carried_value *carried = &e->regions->values[value->id];
-    for (uint32_t i = 0; carried->leaves_block && i < part_count(e, value); i++)
-        write_slot(e, slots_for(e, value, &carried->slots)[i], lanes_of(e, value)->parts[i]);
-}
-
-static LLVMValueRef new_gang_array(struct emitter *e, LLVMTypeRef type) {
-    return new_slot(e, LLVMArrayType2(type, e->regions->most_gangs));
-}
-
-static LLVMValueRef own_element(struct emitter *e, LLVMValueRef array) {
+LLVMValueRef own_element(struct emitter *e, LLVMValueRef array) {
     return element_pointer(e, LLVMGetElementType(LLVMGetAllocatedType(array)), array,
-                           e->regions->gang_index);
+                           read_slot(e, e->regions->current));
 }
 
-/* Copies the gang's own elements of the value's storage to its slots, or back. */
-static void transfer(struct emitter *e, const struct ir_value *value, bool saves) {
-    struct carried_value *carried = &e->regions->values[value->id];
-    if (carried->storage == NULL)
-        carried->storage = ARENA_ARRAY(e->arena, LLVMValueRef, part_count(e, value));
-    for (uint32_t i = 0; i < part_count(e, value); i++) {
-        LLVMTypeRef type = part_type(e, value, i);
-        if (carried->storage[i] == NULL)
-            carried->storage[i] = new_gang_array(e, type);
-        LLVMValueRef slot = slots_for(e, value, &carried->slots)[i];
-        LLVMValueRef kept = own_element(e, carried->storage[i]);
-        LLVMValueRef access = saves ? LLVMBuildStore(e->b, read_slot(e, slot), kept)
-                                    : LLVMBuildLoad2(e->b, type, kept, "");
-        LLVMSetAlignment(access, LLVMGetAlignment(slot));
-        if (!saves)
-            write_slot(e, slot, access);
-    }
+void resume_gang(struct emitter *e) {
+    locate_gang(e, read_slot(e, e->regions->current));
 }
 
-static bool is_masked(const struct emitter *e, const struct ir_block *block) {
-    return e->routine->divergence->blocks[block->index].parked.count > 0;
+static void toggle_own_bit(struct emitter *e, LLVMValueRef set) {
+    LLVMValueRef own = binary(e, LLVMShl, word(e, 1), read_slot(e, e->regions->current));
+    write_slot(e, set, binary(e, LLVMXor, read_slot(e, set), own));
 }
 
-void leave_region(struct emitter *e, const struct ir_block *block) {
-    struct regions *r = e->regions;
-    uint32_t index = r->starting_at[block->successors[0]->index];
-    const struct region *next = &r->list.items[index];
-    for (uint32_t i = 0; i < next->live.count; i++)
-        if (r->current->holds[next->live.items[i]->block->index])
-            transfer(e, next->live.items[i], true);
-    if (next->follows_yield)
-        write_slot(e, r->yielded,
-                   binary(e, LLVMOr, read_slot(e, r->yielded),
-                          binary(e, LLVMShl, word(e, 1), r->gang_index)));
-    else if (is_masked(e, next->entry))
-        LLVMBuildStore(e->b, e->mask, own_element(e, r->masks));
-    LLVMBuildStore(e->b, word(e, index), own_element(e, r->next_regions));
-    LLVMBuildBr(e->b, r->turn_done);
-}
-
-struct turns {
-    LLVMValueRef due, alive; /* slots: the gangs yet to run in this round, and those not finished */
-    LLVMBasicBlockRef dispatch, round_done;
-    void (*start_gang)(struct emitter *e, LLVMValueRef gang_index);
-};
-
-static LLVMValueRef next_region_due(struct emitter *e, const struct turns *turns) {
-    e->regions->gang_index = lowest_lane(e, read_slot(e, turns->due));
+/* Makes the first gang that is due the current one, and returns the region that it wants. */
+static LLVMValueRef take_next_gang(struct emitter *e) {
+    write_slot(e, e->regions->current, lowest_lane(e, read_slot(e, e->regions->due)));
     return LLVMBuildLoad2(e->b, e->i32, own_element(e, e->regions->next_regions), "");
 }
 
-static void emit_region(struct emitter *e, uint32_t index, const struct turns *turns) {
+static void end_turn(struct emitter *e) {
     struct regions *r = e->regions;
-    const struct region *region = r->current = &r->list.items[index];
-    LLVMBasicBlockRef top = new_block(e, "each_gang"), turn = new_block(e, "turn");
-    jump_and_enter(e, top, top);
-    LLVMValueRef wanted = next_region_due(e, turns);
-    if (index == 0)
-        LLVMBuildBr(e->b, turn);
-    else
-        branch(e, compare_constant(e, LLVMIntEQ, wanted, index), LIKELY, turn, turns->dispatch);
-    enter_block(e, turn);
-    r->turn_done = new_block(e, "turn_done");
-    e->gang_done = new_block(e, "gang_done");
-    turns->start_gang(e, r->gang_index);
-    for (uint32_t i = 0; i < e->routine->function->value_count; i++)
-        e->values[i].valid_in = NULL;
-    for (uint32_t i = 0; i < region->live.count; i++)
-        transfer(e, region->live.items[i], false);
-    emit_body(e, region->entry,
-              is_masked(e, region->entry) && !region->follows_yield
-                  ? LLVMBuildLoad2(e->b, e->i32, own_element(e, r->masks), "")
-                  : e->entry_mask);
-
-    enter_block(e, e->gang_done);
-    LLVMValueRef own_bit = binary(e, LLVMShl, word(e, 1), r->gang_index);
-    write_slot(e, turns->alive, binary(e, LLVMXor, read_slot(e, turns->alive), own_bit));
-    jump_and_enter(e, r->turn_done, r->turn_done);
-    LLVMValueRef due = read_slot(e, turns->due);
+    LLVMValueRef due = read_slot(e, r->due);
     due = binary(e, LLVMAnd, due, binary_constant(e, LLVMSub, due, 1));
-    write_slot(e, turns->due, due);
-    branch(e, compare_constant(e, LLVMIntNE, due, 0), EITHER, top, turns->round_done);
+    write_slot(e, r->due, due);
+    uint32_t owner = r->owners[e->block->index];
+    LLVMBasicBlockRef more = owner == SHARED ? r->dispatch : new_block(e, "next_gang");
+    branch(e, compare_constant(e, LLVMIntNE, due, 0), EITHER, more, r->round_done);
+    if (owner == SHARED)
+        return;
+    enter_block(e, more);
+    LLVMValueRef wanted = take_next_gang(e);
+    /* Every gang starts in the first region. */
+    LLVMValueRef agrees = compare_constant(e, LLVMIntEQ, owner == 0 ? word(e, 0) : wanted, owner);
+    branch(e, agrees, LIKELY, r->list.items[owner].turn, r->dispatch);
 }
 
-void emit_regions(struct emitter *e, LLVMValueRef gang_count,
-                  void (*start_gang)(struct emitter *e, LLVMValueRef gang_index)) {
+void leave_region(struct emitter *e) {
     struct regions *r = e->regions;
-    r->most_gangs = e->result->local_gangs;
-    r->next_regions = new_gang_array(e, e->i32);
-    r->masks = new_gang_array(e, e->i32);
-    struct turns turns = {new_slot(e, e->i32), new_slot(e, e->i32), new_block(e, "dispatch"),
-                          new_block(e, "round_done"), start_gang};
-    LLVMValueRef all =
-        binary(e, LLVMLShr, word(e, UINT32_MAX), binary(e, LLVMSub, word(e, 32), gang_count));
-    r->yielded = new_slot(e, e->i32);
-    write_slot(e, r->yielded, word(e, 0));
-    write_slot(e, turns.due, all);
-    write_slot(e, turns.alive, all);
-    emit_region(e, 0, &turns);
+    if (e->block->last->op == OP_RETURN) {
+        toggle_own_bit(e, r->alive);
+    } else {
+        uint32_t index = r->starting_at[e->block->successors[0]->index];
+        if (r->list.items[index].follows_yield)
+            toggle_own_bit(e, r->yielded);
+        else if (flow_of(e, r->list.items[index].entry)->parked.count > 0)
+            LLVMBuildStore(e->b, e->mask, own_element(e, r->masks));
+        LLVMBuildStore(e->b, word(e, index), own_element(e, r->next_regions));
+    }
+    end_turn(e);
+}
 
-    enter_block(e, turns.round_done);
-    LLVMBasicBlockRef block_done = new_block(e, "block_done"), never = new_block(e, "never");
-    LLVMValueRef alive = read_slot(e, turns.alive);
-    LLVMValueRef yielded = read_slot(e, r->yielded);
-    write_slot(e, turns.due, choose(e, compare_constant(e, LLVMIntNE, yielded, 0), yielded, alive));
+static void emit_turn(struct emitter *e, const struct region *region, bool is_first) {
+    enter_block(e, region->turn);
+    resume_gang(e);
+    publish_gang(e);
+    bool has_own_mask =
+        !is_first && !region->follows_yield && flow_of(e, region->entry)->parked.count > 0;
+    start_at(e, region->entry,
+             has_own_mask ? LLVMBuildLoad2(e->b, e->i32, own_element(e, e->regions->masks), "")
+                          : e->entry_mask);
+}
+
+static void emit_dispatch(struct emitter *e, LLVMBasicBlockRef block_done) {
+    struct regions *r = e->regions;
+    enter_block(e, r->round_done);
+    LLVMValueRef alive = read_slot(e, r->alive), yielded = read_slot(e, r->yielded);
+    write_slot(e, r->due, choose(e, compare_constant(e, LLVMIntNE, yielded, 0), yielded, alive));
     write_slot(e, r->yielded, word(e, 0));
-    branch(e, compare_constant(e, LLVMIntNE, alive, 0), EITHER, turns.dispatch, block_done);
+    branch(e, compare_constant(e, LLVMIntNE, alive, 0), EITHER, r->dispatch, block_done);
+    LLVMBasicBlockRef never = new_block(e, "never");
     enter_block(e, never);
     LLVMBuildUnreachable(e->b);
-    enter_block(e, turns.dispatch);
-    LLVMValueRef dispatch = LLVMBuildSwitch(e->b, next_region_due(e, &turns), never, r->list.count);
-    for (uint32_t index = 1; index < r->list.count; index++) {
-        LLVMBasicBlockRef start = new_block(e, "region");
-        LLVMAddCase(dispatch, word(e, index), start);
-        enter_block(e, start);
-        emit_region(e, index, &turns);
+    enter_block(e, r->dispatch);
+    LLVMValueRef choice = LLVMBuildSwitch(e->b, take_next_gang(e), never, r->list.count);
+    for (uint32_t index = 0; index < r->list.count; index++)
+        LLVMAddCase(choice, word(e, index), r->list.items[index].turn);
+}
+
+void emit_regions(struct emitter *e, LLVMValueRef gang_count) {
+    struct regions *r = e->regions;
+    r->next_regions = new_gang_array(e, e->i32);
+    r->masks = new_gang_array(e, e->i32);
+    LLVMValueRef *slots[] = {&r->current, &r->yielded, &r->due, &r->alive};
+    LLVMValueRef all =
+        binary(e, LLVMLShr, word(e, UINT32_MAX), binary(e, LLVMSub, word(e, 32), gang_count));
+    for (size_t i = 0; i < COUNT_OF(slots); i++) {
+        *slots[i] = new_slot(e, e->i32);
+        write_slot(e, *slots[i], i < 2 ? word(e, 0) : all);
     }
+    LLVMBuildMemSet(e->b, r->next_regions, LLVMConstNull(integer_type(e, 8)),
+                    word(e, e->result->local_gangs * 4), 4);
+    r->dispatch = new_block(e, "dispatch");
+    r->round_done = new_block(e, "round_done");
+    for (uint32_t index = 0; index < r->list.count; index++)
+        r->list.items[index].turn = new_block(e, "turn");
+    LLVMBuildBr(e->b, r->dispatch);
+
+    LLVMBasicBlockRef block_done = new_block(e, "block_done");
+    declare_blocks(e);
+    emit_dispatch(e, block_done);
+    for (uint32_t index = 0; index < r->list.count; index++)
+        emit_turn(e, &r->list.items[index], index == 0);
+    emit_blocks(e);
     enter_block(e, block_done);
 }

@@ -91,26 +91,25 @@ static void store_masked(struct emitter *e, const struct ir_value *store, void *
         LLVMValueRef pointer = run_pointer(e, store, run, blends);
         LLVMValueRef values =
             in_run(e, chunk_of(e, store->operands[1], run->first / e->chunk_length), run);
-        LLVMValueRef running = running_in(e, run);
+
         LLVMTypeRef type = LLVMTypeOf(values);
         if (blends)
-            store_to(e, store, choose(e, running, values, load_from(e, store, type, pointer)),
+            store_to(e, store,
+                     choose(e, running_in(e, run), values, load_from(e, store, type, pointer)),
                      pointer);
         else
-            call_intrinsic(e, "llvm.masked.store", (LLVMTypeRef[]){type, e->pointer}, 2,
-                           VALUES(values, pointer, word(e, 1), running));
+            masked_store(e, run, values, pointer);
     }
 }
 
 static struct access_methods choose_methods(struct emitter *e, const struct ir_value *store,
-                                            struct layout *layout) {
+                                            const struct layout *layout) {
     struct access_methods methods = {.lane_by_lane = scatter_in_loop};
     if (shape_of(e, store->operands[0])->kind == SHAPE_LINEAR) {
-        *layout = find_layout(e, store);
+
         methods.all_lanes = has_no_gaps(store, layout) ? store_runs : NULL;
-        bool can_mask =
-            ir_access_type(store) >= e->target->least_masked_bits && store->order == ORDER_WEAK;
-        if (layout->is_contiguous && (can_mask || stays_in_margin(e, store)))
+
+        if (layout->is_contiguous && (can_mask(e, store) || stays_in_margin(e, store)))
             methods.masked = store_masked;
     }
     if (methods.all_lanes == NULL && may_unroll(e, store))
@@ -122,8 +121,20 @@ void emit_store(struct emitter *e, const struct ir_value *store) {
     begin_access(e, store);
     if (is_uniform(e, store->operands[0])) {
         store_lanes(e, store, true);
-    } else {
-        struct layout layout;
-        emit_access(e, store, choose_methods(e, store, &layout), &layout);
+        return;
     }
+    struct layout layout = {0};
+    if (shape_of(e, store->operands[0])->kind == SHAPE_LINEAR)
+        layout = find_layout(e, store);
+    if (!should_outline(e, store, &layout)) {
+        emit_access(e, store, choose_methods(e, store, &layout), &layout);
+        return;
+    }
+    struct diversion diversion = begin_outlined(e, store, &layout);
+    for (uint32_t i = 0; i < layout.run_count; i++) {
+        const struct run *run = &layout.runs[i];
+        LLVMValueRef chunk = chunk_of(e, store->operands[1], run->first / e->chunk_length);
+        store_to(e, store, in_run(e, chunk, run), diversion.pointers[i]);
+    }
+    end_outlined_store(e, store, &diversion);
 }

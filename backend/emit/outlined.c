@@ -1,0 +1,183 @@
+/* Contiguous accesses with their slow paths out of line. Inline, the code for idle lanes and for
+ * wrapping indexes is three times as long as the usual case, and takes most of the time to compile.
+ * Here the usual code always runs, but on a buffer if need be, and a routine that all such accesses
+ * share moves the running lanes between the buffer and memory. */
+#include "backend/emit/address.h"
+
+struct routine_key {
+    enum ir_op op;
+    enum ir_type type, address_type;
+    uint32_t pieces, origin_pieces;
+    uint32_t is_ordered;
+    uint64_t wrap_step;
+    int64_t distances[GANG_WIDTH], origin_distances[GANG_WIDTH];
+};
+
+static void note_distances(const struct shape *shape, enum ir_type type, int64_t *distances) {
+    uint32_t length = shape_piece_length(shape->pieces);
+    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++)
+        distances[lane] = shape_distance(shape, type, lane - lane % length, lane);
+}
+
+static struct routine_key *key_for(struct emitter *e, const struct ir_value *access) {
+    const struct ir_value *address = access->operands[0];
+    const struct shape *shape = shape_of(e, address);
+    struct routine_key *key = ARENA_NEW(e->arena, struct routine_key);
+    *key = (struct routine_key){access->op,
+                                ir_access_type(access),
+                                address->type,
+                                shape->pieces,
+                                part_count(e, address) - shape->pieces,
+                                access->order != ORDER_WEAK,
+                                shape->wrap_step,
+                                {0},
+                                {0}};
+    note_distances(shape, address->type, key->distances);
+    if (shape->extension != NULL)
+        note_distances(shape_of(e, shape->extension->operands[0]), I32, key->origin_distances);
+    return key;
+}
+
+struct mover {
+    LLVMValueRef base, buffer;
+};
+
+static LLVMValueRef in_memory(struct emitter *e, const struct mover *mover, LLVMValueRef address) {
+    return LLVMBuildIntToPtr(e->b, binary(e, LLVMAdd, mover->base, resize(e, address, 64, true)),
+                             e->pointer, "");
+}
+
+static void move_masked(struct emitter *e, const struct ir_value *access, void *state) {
+    const struct mover *mover = state;
+    struct layout layout = find_layout(e, access);
+    LLVMTypeRef element = integer_type(e, ir_access_type(access));
+    for (uint32_t i = 0; i < layout.run_count; i++) {
+        const struct run *run = &layout.runs[i];
+        LLVMTypeRef type = LLVMVectorType(element, run->length);
+        LLVMValueRef memory = in_memory(e, mover, lane_of(e, access->operands[0], run->first));
+        LLVMValueRef buffer = element_pointer(e, element, mover->buffer, word(e, run->first));
+        if (access->op == OP_LOAD)
+            store_to(e, access, masked_load(e, run, type, memory), buffer);
+        else
+            masked_store(e, run, load_from(e, access, type, buffer), memory);
+    }
+}
+
+static void move_by_lane(struct emitter *e, const struct ir_value *access, void *state) {
+    const struct mover *mover = state;
+    LLVMTypeRef element = integer_type(e, ir_access_type(access));
+    struct lane_loop loop = begin_lanes(e, e->mask);
+    struct lane_reader address = {access->operands[0], NULL};
+    LLVMValueRef memory = in_memory(e, mover, read_lane(e, address, loop.lane));
+    LLVMValueRef buffer = element_pointer(e, element, mover->buffer, loop.lane);
+    bool loads = access->op == OP_LOAD;
+    store_to(e, access, load_from(e, access, element, loads ? memory : buffer),
+             loads ? buffer : memory);
+    end_lanes(e, loop);
+}
+
+/* Its parameters are the mask, the buffer, what to add to an address, and the address's parts. */
+static LLVMValueRef build_routine(struct emitter *e, const struct ir_value *access,
+                                  LLVMTypeRef type) {
+    const struct ir_value *address = access->operands[0];
+    LLVMValueRef caller = e->function, mask = e->mask;
+    LLVMBasicBlockRef resume = LLVMGetInsertBlock(e->b);
+    struct lanes lanes = *lanes_of(e, address);
+
+    LLVMValueRef routine = e->function = LLVMAddFunction(e->module, "move_lanes", type);
+    LLVMSetLinkage(routine, LLVMInternalLinkage);
+    LLVMSetFunctionCallConv(routine, LLVMPreserveAllCallConv);
+    set_attributes(e, routine);
+    if (e->target->leaf_features[0] != '\0')
+        add_attribute(e, routine, "target-features", e->target->leaf_features);
+    LLVMPositionBuilderAtEnd(e->b, new_block(e, "start"));
+    e->mask = LLVMGetParam(routine, 0);
+    LLVMValueRef *parts = define(e, address)->parts;
+    for (uint32_t i = 0; i < part_count(e, address); i++)
+        parts[i] = LLVMGetParam(routine, 3 + i);
+    struct access_methods methods = {NULL, can_mask(e, access) ? move_masked : NULL, move_by_lane};
+    emit_access(e, access, methods,
+                &(struct mover){LLVMGetParam(routine, 2), LLVMGetParam(routine, 1)});
+    LLVMBuildRetVoid(e->b);
+
+    e->function = caller;
+    e->mask = mask;
+    e->values[address->id].lanes = lanes;
+    LLVMPositionBuilderAtEnd(e->b, resume);
+    return routine;
+}
+
+static void call_routine(struct emitter *e, const struct ir_value *access, LLVMValueRef buffer) {
+    const struct ir_value *address = access->operands[0];
+    LLVMValueRef origin = pointer_from(e, access, LLVMConstNull(e->i64));
+    LLVMValueRef arguments[3 + 2 * MOST_PIECES] = {e->mask, buffer,
+                                                   LLVMBuildPtrToInt(e->b, origin, e->i64, "")};
+    LLVMTypeRef types[COUNT_OF(arguments)];
+    uint32_t count = 3 + part_count(e, address);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i >= 3)
+            arguments[i] = as_integer(e, lanes_of(e, address)->parts[i - 3]);
+        types[i] = LLVMTypeOf(arguments[i]);
+    }
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(e->context), types, count, false);
+    const struct routine_key *key = key_for(e, access);
+    void **routine = table_slot(e->arena, &e->outlined_routines, key, sizeof *key);
+    if (*routine == NULL)
+        *routine = build_routine(e, access, type);
+    LLVMSetInstructionCallConv(LLVMBuildCall2(e->b, type, *routine, arguments, count, ""),
+                               LLVMPreserveAllCallConv);
+}
+
+bool should_outline(struct emitter *e, const struct ir_value *access, const struct layout *layout) {
+    enum { MOST_INLINE = 6 };
+    const struct shape *shape = shape_of(e, access->operands[0]);
+    bool is_straight = shape->extension == NULL && LLVMIsConstant(e->mask);
+    if (!layout->is_contiguous || is_straight || stays_in_margin(e, access) ||
+        shape_is_known(shape, access->operands[0]->type))
+        return false;
+    return shape->extension != NULL || e->inline_masked_accesses++ >= MOST_INLINE;
+}
+
+/* Whether the run starts where the one before it ends, so that it needs no pointer of its own. */
+static bool follows_on(const struct emitter *e, const struct ir_value *access,
+                       const struct run *run) {
+    const struct shape *shape = shape_of(e, access->operands[0]);
+    return run->first % shape_piece_length(shape->pieces) != 0 &&
+           shape_distance(shape, access->operands[0]->type, run->first - 1, run->first) ==
+               ir_access_type(access) / 8;
+}
+
+struct diversion begin_outlined(struct emitter *e, const struct ir_value *access,
+                                const struct layout *layout) {
+    struct diversion diversion = {.buffer = begin_result(e, ir_access_type(access)).array};
+    diversion.is_direct =
+        binary(e, LLVMAnd, does_not_wrap(e, access->operands[0]), all_lanes_run(e));
+    int64_t size = ir_access_type(access) / 8;
+    LLVMValueRef slots[MOST_PIECES] = {0};
+    for (uint32_t i = 0; i < layout->run_count; i++) {
+        if (!follows_on(e, access, &layout->runs[i])) {
+            slots[i] = new_slot(e, e->pointer);
+            write_slot(e, slots[i], run_pointer(e, access, &layout->runs[i], false));
+        }
+    }
+    LLVMBasicBlockRef chosen = enter_if(e, LLVMBuildNot(e->b, diversion.is_direct, ""), UNLIKELY);
+    if (access->op == OP_LOAD)
+        call_routine(e, access, diversion.buffer);
+    for (uint32_t i = 0; i < layout->run_count; i++)
+        if (slots[i] != NULL)
+            write_slot(e, slots[i], byte_offset(e, diversion.buffer, layout->runs[i].first * size));
+    jump_and_enter(e, chosen, chosen);
+    LLVMValueRef pointer = NULL;
+    for (uint32_t i = 0; i < layout->run_count; i++)
+        diversion.pointers[i] = pointer =
+            slots[i] != NULL ? read_slot(e, slots[i])
+                             : byte_offset(e, pointer, layout->runs[i].length * size);
+    return diversion;
+}
+
+void end_outlined_store(struct emitter *e, const struct ir_value *store,
+                        const struct diversion *diversion) {
+    LLVMBasicBlockRef done = enter_if(e, LLVMBuildNot(e->b, diversion->is_direct, ""), UNLIKELY);
+    call_routine(e, store, diversion->buffer);
+    jump_and_enter(e, done, done);
+}
