@@ -28,7 +28,8 @@ target_include_directories(heddle_core PUBLIC ${view} PRIVATE ${CMAKE_CURRENT_BI
 target_link_libraries(heddle_core PRIVATE heddle_frontend heddle_backend PkgConfig::YAML
                       Threads::Threads ${CMAKE_DL_LIBS} m)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
-target_link_options(heddle_core PRIVATE -static-libstdc++ LINKER:--version-script=${exports}
+target_link_options(heddle_core PRIVATE -static-libstdc++ -static-libgcc
+                    LINKER:--version-script=${exports}
                     LINKER:--wrap=__cxa_atexit,-Bsymbolic,-z,nodelete,--gc-sections,--as-needed)
 set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle-core LINKER_LANGUAGE CXX
                       LINK_DEPENDS ${exports})

@@ -1,0 +1,84 @@
+"""Compares heddle's declarations of the driver API with the toolkit's headers.
+
+Usage: check_abi.py C_COMPILER TOOLKIT_INCLUDE_FOLDER
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+DRIVER = Path(__file__).resolve().parents[2] / "runtime" / "driver"
+# These grow with each release, or are heddle's own.
+UNCOMPARED = {"CU_DEVICE_ATTRIBUTE_MAX", "CU_JIT_NUM_OPTIONS", "alignment"}
+HEADERS = "#include <cuda.h>\n#include <stdio.h>\n"
+
+
+def run(*command: str | Path, source: str | None = None) -> str:
+    return subprocess.run(
+        command, input=source, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+
+
+def expressions(declarations: str) -> list[str]:
+    """Every constant, and every type's size and alignment, and every member's place."""
+    found = re.findall(r"\b(?:CU_|CUDA_ERROR_)\w+", declarations)
+    found += re.findall(r"#define (CU_\w+)", (DRIVER / "include/cuda_types.h").read_text())
+    flat = re.sub(r"struct \{[^{}]*\} clusterDim", "int clusterDim", declarations)
+    for kind, body, name in re.findall(r"typedef (\w+) \{([^{}]*)\} (CU\w+);", flat):
+        found += [f"sizeof({name})", f"_Alignof({name})"]
+        members = [] if kind == "enum" else re.findall(r"(\w+)(?:\[\d+\])?[,;]", body)
+        for member in set(members) - UNCOMPARED:
+            found += [f"offsetof({name}, {member})", f"sizeof((({name} *)0)->{member})"]
+    return sorted(set(found) - UNCOMPARED)
+
+
+def evaluate(compiler: str, include: Path, wanted: list[str]) -> list[str]:
+    lines = "".join(f'printf("{e} %lld\\n", (long long)({e}));\n' for e in wanted)
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder) / "probe"
+        source = f"{HEADERS}int main(void) {{\n{lines}}}\n"
+        run(compiler, f"-I{include}", "-xc", "-", "-o", program, source=source)
+        return run(program).splitlines()
+
+
+def check_prototypes(compiler: str, include: Path, declarations: str) -> None:
+    """Declaring a call again, with other types, is an error."""
+    prototypes = re.findall(r"CUresult\s+cu\w+ ?\([^()]*\)", declarations)
+    assert len(prototypes) > 150
+    source = HEADERS + "#include <cudaProfiler.h>\n" + ";\n".join(prototypes) + ";\n"
+    run(compiler, f"-I{include}", "-fsyntax-only", "-xc", "-", source=source)
+
+
+def version_differences(include: Path) -> list[str]:
+    """cudaTypedefs.h names each version of a call PFN_NAME_vVERSION."""
+    typedefs = (include / "cudaTypedefs.h").read_text()
+    listed = set()
+    for name, version, suffix in re.findall(
+        r"CALL\((\w+), \w*, (\d+), \w+(?:, (\w+))?\)", (DRIVER / "entry_points.def").read_text()
+    ):
+        listed |= {(name, version, ""), (name, "", suffix)}
+    return [
+        f"{name}{suffix} of version {version} is not listed"
+        for name, version, suffix in re.findall(r"\*PFN_(\w+?)_v(\d{4,})(_pt..)?\)", typedefs)
+        if int(version) <= 13000 and (name, "" if suffix else version, suffix) not in listed
+    ]
+
+
+def main() -> int:
+    compiler, toolkit = sys.argv[1], Path(sys.argv[2])
+    declarations = run(compiler, "-E", "-P", DRIVER / "include/cuda.h")
+    wanted = expressions(declarations)
+    assert len(wanted) > 500
+    ours = evaluate(compiler, DRIVER / "include", wanted)
+    theirs = evaluate(compiler, toolkit, wanted)
+    differences = [f"{a}, but the toolkit has {b}" for a, b in zip(ours, theirs) if a != b]
+    differences += version_differences(toolkit)
+    check_prototypes(compiler, toolkit, declarations)
+    print("\n".join(differences) or f"{len(wanted)} values agree")
+    return 1 if differences else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
