@@ -38,6 +38,10 @@ enum status out_of_memory(struct diagnostic *diagnostic) {
     return STATUS_OUT_OF_MEMORY;
 }
 
+static const char *name_or_default(const char *name) {
+    return name != NULL && name[0] != '\0' ? name : "<ptx>";
+}
+
 /* Takes over `text`, which may be NULL for lack of memory. */
 static enum status add_text(struct source_list *sources, const char *name, char *text, size_t size,
                             struct diagnostic *diagnostic) {
@@ -47,7 +51,7 @@ static enum status add_text(struct source_list *sources, const char *name, char 
         return out_of_memory(diagnostic);
     }
     sources->items = items;
-    name = strdup(name != NULL && name[0] != '\0' ? name : "<ptx>");
+    name = strdup(name_or_default(name));
     items[sources->count++] = (struct ptx_source){name, text, size};
     return name != NULL && text != NULL ? STATUS_OK : out_of_memory(diagnostic);
 }
@@ -60,7 +64,8 @@ static enum status add_linked(struct source_list *sources, const struct code_ima
         length = strnlen(bytes + offset, room);
         if (length == room || (length == 0 && offset == strlen(LINKED_MAGIC)) ||
             sources->count == IMAGE_MAX_UNITS) {
-            diagnose(diagnostic, DIAGNOSTIC_INVALID_IMAGE, "a linked image is cut short");
+            diagnose(diagnostic, DIAGNOSTIC_INVALID_IMAGE,
+                     "%s: error: the linked image is cut short", name_or_default(image->name));
             return STATUS_INVALID_IMAGE;
         }
         if (length == 0)

@@ -12,9 +12,11 @@ struct task_payload {
 struct loop {
     range_function *body;
     void *data;
+    uint64_t first, count;
 };
 
-/* The host thread that runs a task may have set another rounding mode, or flushing to zero. */
+/* A host thread that runs a task, or helps with one, may have set another rounding mode, or
+ * flushing to zero. */
 static enum status call_with_default_rounding(task_function *run, const void *argument) {
 #if defined(__x86_64__)
     enum { DEFAULT_STATE = 0x1f80, EXCEPTION_FLAGS = 0x3f };
@@ -58,10 +60,17 @@ enum status heddle_task_submit(struct stream *stream, const struct task *task) {
     return queue_submit_work(stream, &work, task->wait);
 }
 
+static enum status run_loop_part(const void *argument) {
+    const struct loop *part = argument;
+    part->body(part->data, part->first, part->count);
+    return STATUS_OK;
+}
+
 static bool run_loop(void *data, struct block_range *range, unsigned seat) {
     (void)seat;
     const struct loop *loop = data;
-    loop->body(loop->data, range->next, range->end - range->next);
+    struct loop part = {loop->body, loop->data, range->next, range->end - range->next};
+    call_with_default_rounding(run_loop_part, &part);
     return true;
 }
 
@@ -76,7 +85,7 @@ void heddle_parallel_for(uint64_t count, double item_nanoseconds, range_function
         body(data, 0, count);
         return;
     }
-    struct loop loop = {body, data};
+    struct loop loop = {body, data, 0, count};
     struct job job = {.run = run_loop, .data = &loop};
     job_initialize(&job, &shape, pool_size(), storage);
     scheduler_lock();

@@ -12,7 +12,7 @@ from pathlib import Path
 DRIVER = Path(__file__).resolve().parents[2] / "runtime" / "driver"
 # These grow with each release, or are heddle's own.
 UNCOMPARED = {"CU_DEVICE_ATTRIBUTE_MAX", "CU_JIT_NUM_OPTIONS", "alignment"}
-HEADERS = "#include <cuda.h>\n#include <stdio.h>\n"
+HEADERS = "#include <cuda.h>\n#include <stddef.h>\n#include <stdio.h>\n"
 
 
 def run(*command: str | Path, source: str | None = None) -> str:

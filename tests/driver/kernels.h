@@ -9,7 +9,7 @@
 #include "tests/common/driver.h"
 
 #define PTX_HEADER ".version 8.0\n.target sm_75\n.address_size 64\n"
-#define KERNELS_PATH TEST_SOURCE_DIR "/kernels.ptx"
+#define KERNELS_PATH HEDDLE_SOURCE_DIR "/tests/driver/kernels.ptx"
 #define ASSERT_INVALID(call) ASSERT_RESULT(call, CUDA_ERROR_INVALID_VALUE)
 #define ASSERT_BAD_HANDLE(call) ASSERT_RESULT(call, CUDA_ERROR_INVALID_HANDLE)
 
