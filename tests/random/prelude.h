@@ -1,0 +1,39 @@
+/* What a random kernel's C needs, to be CUDA or to run on the host. */
+#include <stdint.h>
+
+#define PARAMETERS                                                                             \
+    const char *input, const char *table, char *output, uint32_t k0, uint32_t k1, uint32_t k2, \
+        uint32_t k3
+
+#ifdef __CUDACC__
+#define KERNEL(name) extern "C" __global__ void name(PARAMETERS)
+#define DEVICE static __device__
+#define SHARED __shared__ __align__(16)
+#define POPCOUNT __popc
+#else
+#define KERNEL(name) void name(PARAMETERS)
+#define DEVICE static
+#define SHARED static
+#define POPCOUNT __builtin_popcount
+#include "tests/random/host_threads.h"
+#endif
+
+#define FUNCTION(name)                                                                   \
+    DEVICE __attribute__((noinline)) uint32_t name(const char *input, const char *table, \
+                                                   uint32_t first, uint32_t second)
+
+#define COMMON_VARIABLES                                                                  \
+    const uint32_t x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;                     \
+    const uint32_t width = blockDim.x, threads = width * blockDim.y * blockDim.z;         \
+    const uint32_t block = blockIdx.x, flat = (z * blockDim.y + y) * width + x;           \
+    const uint32_t position = block * threads + flat, lane = flat % 32, warp = flat / 32; \
+    const char *moved;                                                                    \
+    uint32_t h = 0, local_array[8]
+
+DEVICE uint32_t fold2(uint2 parts) {
+    return parts.x + 3 * parts.y;
+}
+
+DEVICE uint32_t fold4(uint4 parts) {
+    return parts.x + 3 * parts.y + 5 * (parts.z + 3 * parts.w);
+}
