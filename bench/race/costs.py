@@ -56,16 +56,12 @@ def overhead_mib(field: Field, label: str, blocks: int) -> float:
 
 
 def cold_compile_ms(field: Field, steps: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder) / "chain.cu"
-        source.write_text(long_kernel(steps))
-        code = compile_ptx(source)
     data = np.zeros(steps * 256, np.float32)
     times = []
     for _ in range(3):
         with closing(field.new_worker(HEDDLE)) as worker:
             field.first_build(worker, HEDDLE)
-            entry = Entry(worker, source.stem, code, Case([1], [256], [data, data]))
+            entry = Entry(worker, "chain", long_kernel(steps), Case([1], [256], [data, data]))
             times.append(entry.build() + entry.launch(check=False))
     return min(times)
 

@@ -26,14 +26,24 @@ def opencl_source(source: Path, twin: str) -> str:
 
 
 def long_kernel(steps: int) -> str:
-    """CUDA for a kernel `chain` with no loop: each step is a load, ten operations and a store."""
+    """PTX for a kernel `chain` with no loop: each step is a load, ten operations and a store."""
     step = """
-        x = in[i + {k} * 256];
-        y = fmaf(y, x, {k}.5f); z = fmaxf(z, y) - x; y = y * z + x; z = z * 0.5f + fabsf(y);
-        y = x > z ? y : fminf(y, z); out[i + {k} * 256] = y + z;"""
-    body = "".join(step.format(k=k) for k in range(steps))
-    return f"""extern "C" __global__ void chain(const float *in, float *out) {{
-        int i = threadIdx.x; float x, y = 0, z = 0; {body} }}"""
+        ld.global.f32 x, [in+{offset}];
+        fma.rn.f32 y, y, x, {k}.5; max.f32 z, z, y; sub.f32 z, z, x; fma.rn.f32 y, y, z, x;
+        abs.f32 t, y; fma.rn.f32 z, z, 0.5, t; setp.gt.f32 p, x, z; min.f32 t, y, z;
+        selp.f32 y, y, t, p; add.f32 t, y, z;
+        st.global.f32 [out+{offset}], t;"""
+    body = "".join(step.format(k=k, offset=1024 * k) for k in range(steps))
+    return f""".version 8.0
+    .target sm_80
+    .address_size 64
+    .visible .entry chain(.param .u64 input, .param .u64 output) {{
+        .reg .f32 x, y, z, t; .reg .pred p; .reg .u32 i; .reg .u64 in, out;
+        ld.param.u64 in, [input]; ld.param.u64 out, [output]; mov.u32 i, %tid.x;
+        mad.wide.u32 in, i, 4, in; mad.wide.u32 out, i, 4, out;
+        mov.f32 y, 0.0; mov.f32 z, 0.0; {body}
+        ret;
+    }}"""
 
 
 def large_module(ptx: str, name: str, size: int) -> str:
