@@ -12,8 +12,13 @@ LLVMValueRef pointer_from(struct emitter *e, const struct ir_value *access, LLVM
     return byte_offset(e, pointer, (int64_t)access->immediate);
 }
 
-/* Between regions, only the operands of this block's own values are sure to be at hand. */
+/* Between regions, only the operands of this block's own values are sure to be at hand. Those that
+ * live only inside a group of fused gathers never are. */
 static bool is_visible(const struct emitter *e, const struct ir_value *value, enum ir_op op) {
+    for (uint32_t i = 0; i < value->operand_count; i++)
+        if (value->operands[i]->op != OP_CONSTANT &&
+            e->values[value->operands[i]->id].lanes.parts == NULL)
+            return false;
     return value->op == op && (e->regions == NULL || value->block == e->block) &&
            shape_of(e, value)->kind == SHAPE_VARYING;
 }
