@@ -10,9 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "bench/clock.h"
 #include "blas/api/cublas.h"
 #include "blas/api/cublas_lt.h"
 
@@ -59,12 +59,6 @@ static void check(int status, const char *call) {
     }
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 /* Ordinary values in the given type: subnormals or NaN could change the speed. */
 static void fill_inputs(const struct bench *bench, enum data_type type) {
     size_t count = (size_t)bench->size * bench->size * bench->batch_count;
@@ -95,11 +89,11 @@ static void compare(const struct bench *bench, struct side *sides, size_t count,
             if (round == 0 || side->type != sides[side == sides ? count - 1 : 0].type)
                 fill_inputs(bench, side->type);
             usleep(PAUSE_MICROSECONDS);
-            double start = now();
+            double start = seconds_now();
             for (int index = 0; index < calls; index++)
                 side->call(bench, side);
             CHECK(cuCtxSynchronize());
-            double seconds = (now() - start) / calls;
+            double seconds = (seconds_now() - start) / calls;
             side->seconds = round == 0 ? seconds : MIN_OF(side->seconds, seconds);
         }
     }

@@ -13,10 +13,10 @@ heddle_add_command_test(abi NEEDS_NVCC DEPENDS heddle_cublas heddle_cublasLt
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare_abi.sh ${CMAKE_CXX_COMPILER} ${HEDDLE_TOOLKIT_INCLUDE}
           ${libraries})
 
-# The system's NumPy shares the system's OpenBLAS with heddle. Python can't load a sanitized library.
+# The system's NumPy shares the system's OpenBLAS with heddle.
 find_program(HEDDLE_SYSTEM_PYTHON python3 HINTS /usr/bin)
-if(HEDDLE_SYSTEM_PYTHON AND NOT HEDDLE_SANITIZE)
-  heddle_add_command_test(numpy DEPENDS heddle_cublas COMMAND ${HEDDLE_SYSTEM_PYTHON}
+if(HEDDLE_SYSTEM_PYTHON)
+  heddle_add_command_test(numpy UNSANITIZED DEPENDS heddle_cublas COMMAND ${HEDDLE_SYSTEM_PYTHON}
     ${CMAKE_CURRENT_SOURCE_DIR}/beside_numpy.py ${libraries}/libcublas.so.13)
 endif()
 
