@@ -147,6 +147,16 @@ static void list_symbols(struct ptx_program *program) {
         if (symbol->is_defined && !symbol->is_scoped && *name_slot(program, symbol) == NULL)
             *name_slot(program, symbol) = symbol;
     }
+    if (program->needs_reserved_shared) {
+        struct ptx_symbol *reserved = ARENA_NEW(&program->arena, struct ptx_symbol);
+        reserved->ir = (struct ir_symbol){
+            .name = "%reserved_smem",
+            .kind = SYMBOL_VARIABLE,
+            .index = listed.count,
+            .variable = {.space = SPACE_SHARED, .size = RESERVED_SHARED_SIZE, .alignment = 16}};
+        program->module.reserved_shared = &reserved->ir;
+        ARRAY_PUSH(&program->arena, listed, &reserved->ir);
+    }
     program->module.symbols = listed.items;
     program->module.symbol_count = listed.count;
 }

@@ -124,6 +124,7 @@ struct ptx_program {
     ARRAY(struct ptx_symbol *) symbols; /* as declared, in all units */
     ARRAY(const char *) files;
     struct table definitions; /* by name */
+    bool needs_reserved_shared;
 };
 
 /* Adds the unit's symbols to the program. `scratch` may be freed afterwards. */

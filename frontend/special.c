@@ -50,6 +50,16 @@ static struct ir_value *read_numbered(struct ir_builder *b, int special, uint32_
     return IR_EMIT(b, .op = OP_SPECIAL, .type = I32, .mode = (uint8_t)special, .immediate = number);
 }
 
+/* The numbered offsets are the region's halves. Cooperative groups keep 288 bytes at the second. */
+static struct ir_value *read_reserved(struct ir_builder *b, int offset, uint32_t number) {
+    return ir_binary_constant(b, OP_ADD, ir_symbol_address(b, b->function->module->reserved_shared),
+                              (uint32_t)offset + (number * RESERVED_SHARED_SIZE / 2));
+}
+
+bool ptx_is_in_reserved_shared(const struct ptx_special *special) {
+    return special->read == read_reserved;
+}
+
 /* clang-format off */
 #define VECTOR(spelling, ...) {spelling, TYPE_U32, 0, true, true, __VA_ARGS__}
 #define SCALAR(spelling, type, ...) {spelling, TYPE_##type, 0, false, false, __VA_ARGS__}
@@ -84,6 +94,10 @@ const struct ptx_special ptx_specials[] = {
     NUMBERED("%envreg#", B32, 32, read_numbered, SPECIAL_ENVIRONMENT),
     NUMBERED("%pm#",     U32, 8,  read_constant, 0), /* the manual leaves their values undefined */
     NUMBERED("%pm#_64",  U64, 8,  read_constant, 0),
+    SCALAR("%reserved_smem_offset_begin", B32, read_reserved, 0),
+    SCALAR("%reserved_smem_offset_end",   B32, read_reserved, RESERVED_SHARED_SIZE),
+    SCALAR("%reserved_smem_offset_cap",   B32, read_constant, RESERVED_SHARED_SIZE),
+    NUMBERED("%reserved_smem_offset_#",   B32, 2, read_reserved, 0),
 
     VECTOR("%clusterid",      NULL, 0),
     VECTOR("%nclusterid",     NULL, 0),
@@ -92,10 +106,6 @@ const struct ptx_special ptx_specials[] = {
     SCALAR("%cluster_ctarank",            U32,  NULL, 0),
     SCALAR("%cluster_nctarank",           U32,  NULL, 0),
     SCALAR("%is_explicit_cluster",        PRED, NULL, 0),
-    SCALAR("%reserved_smem_offset_begin", B32,  NULL, 0),
-    SCALAR("%reserved_smem_offset_end",   B32,  NULL, 0),
-    SCALAR("%reserved_smem_offset_cap",   B32,  NULL, 0),
-    NUMBERED("%reserved_smem_offset_#", B32, 2, NULL, 0),
     {0},
 };
 /* clang-format on */

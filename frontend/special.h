@@ -22,6 +22,10 @@ extern const struct ptx_special ptx_specials[];
 /* NULL if there is none. Sets `number` for a numbered one. */
 const struct ptx_special *ptx_find_special(const char *name, size_t length, uint32_t *number);
 
+enum { RESERVED_SHARED_SIZE = 1024 };
+/* Whether the register is an address in ir_module.reserved_shared. */
+bool ptx_is_in_reserved_shared(const struct ptx_special *special);
+
 struct ir_value *ptx_lane(struct ir_builder *b);
 
 #endif

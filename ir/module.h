@@ -90,6 +90,9 @@ struct ir_module {
     const char *const *files;
     uint32_t file_count;
     uint32_t constant_bank_size;
+    /* One of the symbols, or NULL: the shared memory that a GPU keeps for NVIDIA's own headers. It
+     * does not count against a kernel's limit. */
+    const struct ir_symbol *reserved_shared;
 
     /* Builds the body of `function->symbol` in `function`, which comes with an empty entry block.
      * An unsupported instruction or an undefined symbol fails through the function's arena. */

@@ -29,7 +29,7 @@ void ir_lay_out_shared(struct ir_program *program) {
     program->shared_offsets = ARENA_ARRAY(program->arena, uint32_t, module->symbol_count);
     uint64_t size = 0, dynamic_alignment = LEAST_ALIGNMENT;
     for (uint32_t i = 0; i < module->symbol_count; i++) {
-        if (!is_used[i])
+        if (!is_used[i] || module->symbols[i] == module->reserved_shared)
             continue;
         const struct ir_variable_info *variable = &module->symbols[i]->variable;
         uint64_t alignment = MAX_OF(variable->alignment, 1);
@@ -43,6 +43,12 @@ void ir_lay_out_shared(struct ir_program *program) {
         check_limit(kernel, "shared memory", MAX_OF(size, variable->size), LARGEST_SHARED_SIZE);
     }
     program->static_shared_size = (uint32_t)size;
+    const struct ir_symbol *reserved = module->reserved_shared;
+    if (reserved != NULL && is_used[reserved->index]) {
+        size = ROUND_UP(size, reserved->variable.alignment);
+        program->shared_offsets[reserved->index] = (uint32_t)size;
+        size += reserved->variable.size;
+    }
     program->dynamic_shared_offset = (uint32_t)ROUND_UP(size, dynamic_alignment);
     for (uint32_t i = 0; i < module->symbol_count; i++)
         if (is_used[i] && module->symbols[i]->variable.is_dynamic)
