@@ -153,5 +153,6 @@ cudaError_t cudaLibraryGetGlobal(void **address, size_t *size, cudaLibrary_t lib
 
 cudaError_t cudaLibraryGetManaged(void **address, size_t *size, cudaLibrary_t library,
                                   const char *name) {
+    TRY(enter_context());
     return finish(heddle_library_get_managed(library, name, address, size));
 }

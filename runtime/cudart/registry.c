@@ -179,7 +179,7 @@ void __cudaUnregisterFatBinary(void **handle) {
 /* The host uses the pointer whatever happens, so a failure must leave it something to point at. */
 static void bind_managed_variable(struct host_symbol *symbol) {
     void *address;
-    enum status status = heddle_initialize();
+    enum status status = enter_context();
     if (status == STATUS_OK)
         status = heddle_library_get_managed(symbol->owner->library, symbol->name, &address, NULL);
     lock_registry();
