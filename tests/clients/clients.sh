@@ -1,0 +1,108 @@
+#!/bin/sh
+# Usage: clients.sh HEDDLE CLIENT
+# Installs a client as its users do, and runs it on heddle. Installs are kept for the next run, in
+# $HEDDLE_TEST_CLIENTS or else in ./installed.
+set -eu
+heddle=$1 client=$2
+here=$(cd "$(dirname "$0")" && pwd)
+root=$here/../..
+libraries=$(dirname "$heddle")/../lib/heddle
+prefix=${HEDDLE_TEST_CLIENTS:-$PWD/installed}/$client
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cd "$scratch"
+
+need() {
+  command -v "$1" >/dev/null || { echo "needs $1"; exit 77; }
+}
+
+from_conda() {
+  need micromamba
+  [ -e "$prefix/.complete" ] || micromamba create -y -p "$prefix" -c conda-forge "$@"
+  touch "$prefix/.complete"
+}
+
+from_pypi() {
+  need python3
+  [ -e "$prefix/.complete" ] || { python3 -m venv "$prefix" && "$prefix/bin/pip" install "$@"; }
+  touch "$prefix/.complete"
+}
+
+activated() {
+  micromamba run -p "$prefix" "$@"
+}
+
+python_on_heddle() {
+  "$heddle" run -- "$prefix/bin/python" "$@"
+}
+
+# Usage: cmake_project ARCHITECTURES [PREFIX_COMMAND]
+cmake_project() {
+  architectures=$1
+  shift
+  "$@" "$heddle" run -- cmake -S "$here/project" -B "$architectures" \
+    -DCMAKE_CUDA_ARCHITECTURES="$architectures"
+  "$@" "$heddle" run -- cmake --build "$architectures"
+  "$@" "$heddle" run -- ctest --test-dir "$architectures" --output-on-failure --no-tests=error
+}
+
+# Usage: conda_toolkit FOLDER_OF_STATIC_RUNTIME
+conda_toolkit() {
+  activated nvcc -I"$root" -cudart shared "$here/portable.cu" -o plain
+  "$heddle" run -- ./plain
+  activated "$heddle" nvcc -I"$root" -arch=native "$here/portable.cu" -o wrapped
+  ./wrapped
+  activated nvcc -I"$root" -L"$1" "$here/portable.cu" -o static
+  "$heddle" run -- ./static
+  cmake_project 86-real activated
+}
+
+case $client in
+cmake)
+  cmake_project native
+  cmake_project 86-real
+  ;;
+nvcc-12.0)
+  from_conda cuda-nvcc=12.0 cuda-cudart-dev cuda-cudart-static cuda-cccl gxx_linux-64=12
+  conda_toolkit "$libraries/cuda12"
+  ;;
+nvcc-newest)
+  from_conda cuda-nvcc cuda-cudart-dev cuda-cudart-static cuda-cccl
+  conda_toolkit "$libraries"
+  ;;
+headers-12.9)
+  from_conda cuda-cudart-dev=12.9 cuda-crt-dev_linux-64=12.9
+  "$root/tests/cudart/compare_abi.sh" cc "$prefix/targets/x86_64-linux/include" "$libraries"
+  ;;
+clang-22)
+  need nvcc
+  from_conda clangxx=22
+  toolkit=$(dirname "$(realpath "$(command -v nvcc)")")/..
+  "$prefix/bin/clang++" -O2 -I"$root" --cuda-path="$toolkit" --cuda-gpu-arch=sm_86 \
+    --cuda-include-ptx=all "$here/portable.cu" -L"$toolkit/lib64" -lcudart -o program
+  "$heddle" run -- ./program
+  ;;
+cuda-bindings)
+  from_pypi numpy cuda-bindings nvidia-cuda-nvrtc
+  python_on_heddle "$root/samples/python_client.py"
+  ;;
+pycuda)
+  need nvcc
+  from_conda pycuda
+  python_on_heddle "$here/pycuda_example.py"
+  ;;
+numba | numba-cuda)
+  if [ "$client" = numba ]; then from_pypi numba; else from_pypi 'numba-cuda[cu13]'; fi
+  python_on_heddle "$here/numba_example.py" numba-first
+  python_on_heddle "$here/numba_example.py" heddle-first
+  ;;
+cupy)
+  from_pypi cupy-cuda13x
+  ! python_on_heddle -c 'import cupy; cupy.zeros(4)' 2>errors || exit 1
+  grep '^heddle: .*link' errors
+  ;;
+*)
+  echo "unknown client $client" >&2
+  exit 2
+  ;;
+esac
