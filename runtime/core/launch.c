@@ -16,6 +16,7 @@ enum {
 
 struct launch {
     const void *parameters;
+    const struct context *context;
     struct kernel_version *version;
     uint64_t block_count;
     struct execution execution;
@@ -32,7 +33,11 @@ static void start_launch(void *payload) {
 static bool run_launch(void *payload, struct block_range *range, unsigned seat) {
     struct launch *launch = payload;
     range->execution = &launch->execution;
-    return run_block_range(range, seat % launch->execution.state.processor_count);
+    bool is_done = run_block_range(range, seat % launch->execution.state.processor_count);
+    /* What the block waits for may have been dropped, after another launch's fault. */
+    if (!is_done && launch->context->error != STATUS_OK)
+        launch->execution.error = EXECUTION_FAILED;
+    return is_done;
 }
 
 /* The estimate rises at once and falls slowly: to take a long launch for a short one costs all
@@ -149,7 +154,7 @@ static enum status submit(const struct launch_request *request, const struct fun
                           struct stream *stream, char *parameters) {
     static const struct work_kind kind = {start_launch, run_launch, finish_launch};
     struct kernel *kernel = function->kernel;
-    struct launch launch = {.parameters = parameters};
+    struct launch launch = {.parameters = parameters, .context = stream->context};
     struct specialisation wanted = specialise(request, stream->context);
     RETURN_IF_FAILED(pack_arguments(request, &kernel->symbol->kernel, parameters));
     RETURN_IF_FAILED(kernel_find_version(kernel, &wanted, &launch.version));

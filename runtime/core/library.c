@@ -129,7 +129,7 @@ static void destroy_library(struct library *library) {
 }
 
 /* The work may be waiting for another host thread, so no lock is held meanwhile. */
-static enum status wait_for_users(struct library *library) {
+static enum status wait_for_users(struct library *library, bool is_patient) {
     for (size_t done = 0;; done++) {
         pthread_mutex_lock(&library->lock);
         struct link *link = library->modules.next;
@@ -140,22 +140,32 @@ static enum status wait_for_users(struct library *library) {
         pthread_mutex_unlock(&library->lock);
         if (context == NULL)
             return STATUS_OK;
+        if (!is_patient && context_waits_on_memory(context))
+            return STATUS_NOT_READY;
         RETURN_IF_FAILED(wait_for_context(context));
     }
 }
 
-enum status heddle_library_unload(struct library *library) {
+static enum status unload(struct library *library, bool is_patient) {
     if (is_forked_child())
         return STATUS_NOT_INITIALIZED;
     if (!handle_is_live(&libraries, library))
         return STATUS_INVALID_HANDLE;
-    RETURN_IF_FAILED(wait_for_users(library));
+    RETURN_IF_FAILED(wait_for_users(library, is_patient));
     pthread_mutex_lock(&unloading);
     bool is_withdrawn = handle_withdraw(&libraries, library);
     if (is_withdrawn)
         destroy_library(library);
     pthread_mutex_unlock(&unloading);
     return is_withdrawn ? STATUS_OK : STATUS_INVALID_HANDLE;
+}
+
+enum status heddle_library_unload(struct library *library) {
+    return unload(library, true);
+}
+
+void heddle_library_abandon(struct library *library) {
+    unload(library, false);
 }
 
 void unload_modules_of(struct context *context) {

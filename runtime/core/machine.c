@@ -1,5 +1,6 @@
 /* How much of the machine this process may use. */
 #include <limits.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,11 @@
 #include "runtime/core/internal/threads.h"
 #include "support/macros.h"
 
-enum { MOST_CPUS = 1 << 14 };
+enum { MOST_CPUS = 1 << 13 };
+
+/* The main thread's, when heddle started. */
+static cpu_set_t affinity[MOST_CPUS / CPU_SETSIZE];
+static bool has_affinity;
 
 /* Reads up to two numbers. Words such as "max" and "-1", which mean no limit, read as 0. */
 static void read_numbers(const char *group, const char *name, uint64_t numbers[2]) {
@@ -53,13 +58,23 @@ static uint64_t apply_group_quotas(uint64_t limit, const char *name) {
     return limit;
 }
 
-unsigned count_processors(void) {
-    uint64_t count = 1;
-    cpu_set_t *set = CPU_ALLOC(MOST_CPUS);
-    if (set != NULL && sched_getaffinity(0, CPU_ALLOC_SIZE(MOST_CPUS), set) == 0)
-        count = CPU_COUNT_S(CPU_ALLOC_SIZE(MOST_CPUS), set);
-    CPU_FREE(set);
+static void read_affinity(void) {
+    has_affinity = sched_getaffinity(getpid(), sizeof(affinity), affinity) == 0;
+}
 
+static bool find_affinity(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_affinity);
+    return has_affinity;
+}
+
+void adopt_process_affinity(void) {
+    if (find_affinity())
+        sched_setaffinity(0, sizeof(affinity), affinity);
+}
+
+unsigned count_processors(void) {
+    uint64_t count = find_affinity() ? CPU_COUNT_S(sizeof(affinity), affinity) : 1;
     uint64_t quota[2], period[2]; /* version 1 of control groups, as a container sees it */
     read_numbers("/cpu", "cpu.cfs_quota_us", quota);
     read_numbers("/cpu", "cpu.cfs_period_us", period);

@@ -90,6 +90,7 @@ static void *enter_thread(void *argument) {
     free(argument);
     pthread_setname_np(pthread_self(), start.name);
     fesetenv(FE_DFL_ENV);
+    adopt_process_affinity();
     start.run(start.argument);
     return NULL;
 }

@@ -79,6 +79,19 @@ enum status wait_for_stream(struct stream *stream) {
     return wait_for_marker_and_unlock((struct marker){stream, ticket});
 }
 
+bool context_waits_on_memory(struct context *context) {
+    bool may_wait = false;
+    scheduler_lock();
+    LIST_FOR_EACH(link, &context->busy_streams) {
+        const struct command *command = CONTAINER_OF(link, struct stream, busy_link)->first;
+        for (; command != NULL; command = command->next)
+            may_wait |= command->kind == COMMAND_WORK && command->work.job != NULL &&
+                        command->work.job->may_wait;
+    }
+    scheduler_unlock();
+    return may_wait;
+}
+
 enum status wait_for_context(struct context *context) {
     return wait_for_streams(context, false);
 }

@@ -172,7 +172,7 @@ void __cudaUnregisterFatBinary(void **handle) {
         free(symbol->placeholder);
         free(symbol);
     }
-    heddle_library_unload(binary->library);
+    heddle_library_abandon(binary->library);
     free(binary);
 }
 

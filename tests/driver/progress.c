@@ -101,6 +101,19 @@ START_TEST(a_host_far_ahead_of_its_stream_loses_nothing) {
 }
 END_TEST
 
+START_TEST(a_fault_ends_the_kernels_that_wait_for_it) {
+    start_on_cores(_i);
+    CUfunction relay = test_kernel("relay");
+    _Atomic uint32_t *flags = new_flags(2);
+    struct capture capture = begin_capture(STDERR_FILENO);
+    queue_relay(relay, new_stream(0), flags, flags + 1);
+    queue_relay(relay, new_stream(0), NULL, flags);
+    ASSERT_RESULT(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
+    end_capture(capture);
+    ck_assert_uint_eq(flags[1], 0);
+}
+END_TEST
+
 struct client {
     pthread_t thread;
     CUcontext context;
@@ -162,5 +175,6 @@ void add_tests(Suite *suite) {
     add_loop_test(suite, a_block_waits_for_an_earlier_one, CORE_COUNTS);
     add_loop_test(suite, a_block_waits_for_a_later_one_that_fits_beside_it, CORE_COUNTS);
     add_loop_test(suite, a_host_far_ahead_of_its_stream_loses_nothing, CORE_COUNTS);
+    add_loop_test(suite, a_fault_ends_the_kernels_that_wait_for_it, CORE_COUNTS);
     add_loop_test(suite, host_threads_share_a_context, CORE_COUNTS);
 }

@@ -1,4 +1,4 @@
-/* Native code as a stream command, which is what cuBLAS is built on. */
+/* What the core offers to the other fronts alone: chiefly native code as a stream command. */
 #include <fenv.h>
 
 #include "runtime/core/core.h"
@@ -62,7 +62,24 @@ START_TEST(a_short_task_waits_its_turn_and_its_failure_sticks) {
 }
 END_TEST
 
+/* As nvcc's exit handler does, in a program that leaves a kernel waiting for the host. */
+START_TEST(a_library_is_abandoned_without_waiting_for_the_host) {
+    start_driver();
+    CUlibrary library;
+    CUkernel relay;
+    _Atomic uint32_t *awaited = new_flags(1), *signal = new_flags(1);
+    ASSERT_SUCCESS(cuLibraryLoadFromFile(&library, KERNELS_PATH, NULL, NULL, 0, NULL, NULL, 0));
+    ASSERT_SUCCESS(cuLibraryGetKernel(&relay, library, "relay"));
+    ASSERT_SUCCESS(QUEUE((CUfunction)relay, 1, 1, NULL, (void *)&awaited, (void *)&signal));
+    heddle_library_abandon((struct library *)library);
+    *awaited = 1;
+    ASSERT_SUCCESS(cuCtxSynchronize());
+    ck_assert_uint_eq(*signal, 1);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     add_loop_test(suite, a_parallel_loop_covers_each_item_once, 2);
+    ADD_TEST(suite, a_library_is_abandoned_without_waiting_for_the_host);
     ADD_TEST(suite, a_short_task_waits_its_turn_and_its_failure_sticks);
 }

@@ -117,6 +117,8 @@ bool queue_is_idle(struct stream *stream);
 enum status wait_for_marker(struct marker marker);
 enum status wait_for_stream(struct stream *stream);
 enum status wait_for_context(struct context *context);
+/* Whether any of its work could be waiting for the host, and so never end. */
+bool context_waits_on_memory(struct context *context);
 
 /* The rest need the scheduler's lock. */
 

@@ -28,6 +28,8 @@ void semaphore_wait(sem_t *semaphore);
 
 /* The CPUs that the process may use, by its affinity and its control group's quota. */
 unsigned count_processors(void);
+/* For a new thread, since the one that started it may be pinned to a single CPU. */
+void adopt_process_affinity(void);
 /* The machine's memory, or the control group's limit if that is lower. */
 uint64_t measure_host_memory(void);
 
