@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/clock.h"
+#include "bench/measure.h"
 #include "blas/api/cublas.h"
 #include "blas/api/cublas_lt.h"
 

@@ -41,6 +41,9 @@ class Out:
         return f"{wrong.size} of {got.size} wrong; [{at}] is {got[at]}, not {self.expected[at]}"
 
 
+Argument = np.ndarray | Out | np.generic
+
+
 @dataclass
 class Case:
     """One launch. Arguments are input arrays, Out buffers and NumPy scalars, in the kernel's order.
@@ -51,7 +54,7 @@ class Case:
 
     grid: Sequence[int]
     block: Sequence[int]
-    args: Sequence[np.ndarray | Out | np.generic]
+    args: Sequence[Argument]
     twins: Sequence[str] = ()
     streams_like: str = ""
     is_compute_bound: bool = False
@@ -69,6 +72,10 @@ class Case:
 
 def blocks(n: int, size: int) -> int:
     return (n + size - 1) // size
+
+
+def single(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.float32)
 
 
 def uniform(

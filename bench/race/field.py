@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,7 @@ class Field:
         self.runtimes: dict[str, Record] = {}
         self.workers: dict[str, Worker] = {}
         self.empty_kernels: dict[str, int] = {}
-        self.openers: dict[str, partial[Library]] = {}
+        self.openers: dict[str, Callable[[], Library]] = {}
         if peers:
             for icd in sorted(PEERS.glob("*/etc/OpenCL/vendors/*.icd")):
                 self.openers[icd.parents[3].name] = partial(OpenCL, icd)
@@ -75,7 +76,7 @@ class Field:
         }
         take_turns(list(entries.values()), rounds)
 
-        results = {}
+        results: dict[str, Record] = {}
         for label in self.runtimes:
             own = [
                 e.finish() | {"twin": twin} for (who, twin), e in entries.items() if who == label

@@ -2,12 +2,11 @@
  * access, and single-precision GFLOP/s from FMA. Each is the best of several runs. Bytes are
  * counted as the loop names them, without the read that a store to a new line causes. */
 #include <math.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "bench/clock.h"
+#include "bench/measure.h"
 
 enum { COUNT = 1 << 25, HUGE_PAGE = 2 << 20, RUNS = 9, FMA_STEPS = 1 << 22, FMA_CHAINS = 12 };
 
@@ -54,10 +53,11 @@ static double multiply_and_add(void) {
         for (int step = 0; step < FMA_STEPS; step++)
             for (int i = 0; i < FMA_CHAINS; i++)
                 chains[i] = chains[i] * half + half;
+#pragma omp critical
         for (int i = 0; i < FMA_CHAINS; i++)
-            ((vector *)a)[omp_get_thread_num() * FMA_CHAINS + i] = chains[i];
+            ((vector *)a)[i] += chains[i];
     }
-    return 2.0 * FMA_STEPS * FMA_CHAINS * omp_get_max_threads() * VECTOR_SIZE / sizeof(float);
+    return 2.0 * FMA_STEPS * FMA_CHAINS * count_openmp_threads() * VECTOR_SIZE / sizeof(float);
 }
 
 static double best_rate(double (*work)(void)) {
@@ -84,7 +84,7 @@ int main(void) {
     a = make_array();
     b = make_array();
     c = make_array();
-    printf("{\"cores\": %d, \"fma_gflops\": %.1f, ", omp_get_max_threads(),
+    printf("{\"cores\": %d, \"fma_gflops\": %.1f, ", count_openmp_threads(),
            best_rate(multiply_and_add));
     printf("\"bandwidth_gb_s\": {\"copy\": %.1f, \"triad\": %.1f, \"update\": %.1f}}\n",
            best_rate(copy), best_rate(triad), best_rate(update));

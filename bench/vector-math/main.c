@@ -2,13 +2,12 @@
  * memory. The two take turns, and the first and last turns check a result. */
 #include <cuda.h>
 #include <math.h>
-#include <omp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bench/clock.h"
+#include "bench/measure.h"
 #include "bench/vector-math/loops.h"
 #include "support/macros.h"
 
@@ -171,7 +170,7 @@ int main(void) {
     time_start();
 
     printf("Microseconds for a call on %d cores, in the best and the median of %d turns\n",
-           omp_get_max_threads(), TURNS);
+           count_openmp_threads(), TURNS);
     printf("%-18s %8s %10s %10s %10s %10s %6s %6s\n", "kernel", "elements", "heddle", "median", "C",
            "median", "ratio", "target");
     for (size_t i = 0; i < COUNT_OF(sizes); i++)

@@ -73,7 +73,9 @@ def main() -> int:
     assert len(wanted) > 500
     ours = evaluate(compiler, DRIVER / "include", wanted)
     theirs = evaluate(compiler, toolkit, wanted)
-    differences = [f"{a}, but the toolkit has {b}" for a, b in zip(ours, theirs) if a != b]
+    differences = [
+        f"{a}, but the toolkit has {b}" for a, b in zip(ours, theirs, strict=True) if a != b
+    ]
     differences += version_differences(toolkit)
     check_prototypes(compiler, toolkit, declarations)
     print("\n".join(differences) or f"{len(wanted)} values agree")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32, float64, int32, uint32
 from numpy.random import Generator
 
-from case import Case, Out, blocks, uniform
+from case import Argument, Case, Out, blocks, single, uniform
 
 
 def saxpy(rng: Generator) -> Case:
@@ -19,7 +19,7 @@ def saxpy(rng: Generator) -> Case:
 def triad(rng: Generator) -> Case:
     n = 10_000_001
     b, c = uniform(rng, n), uniform(rng, n)
-    args = [Out(b + 3 * c, atol=1e-6), b, c, float32(3), int32(n)]
+    args: list[Argument] = [Out(b + 3 * c, atol=1e-6), b, c, float32(3), int32(n)]
     return Case([640], [256], args, streams_like="triad")
 
 
@@ -27,7 +27,7 @@ def softmax(rng: Generator) -> Case:
     rows, cols = 4096, 1000
     x = uniform(rng, (rows, cols), -6, 6)
     e = np.exp(x, dtype=float64)
-    y = float32(e / e.sum(axis=1, keepdims=True))
+    y = single(e / e.sum(axis=1, keepdims=True))
     return Case([rows], [256], [x, Out(y, rtol=4e-6), int32(cols)])
 
 
@@ -35,7 +35,7 @@ def layernorm(rng: Generator) -> Case:
     rows, cols, epsilon = 8192, 768, 1e-5
     x, gain, bias = uniform(rng, (rows, cols), -1, 2), uniform(rng, cols), uniform(rng, cols)
     centred = x - x.mean(axis=1, keepdims=True, dtype=float64)
-    y = float32(centred / np.sqrt(centred.var(axis=1, keepdims=True) + epsilon) * gain + bias)
+    y = single(centred / np.sqrt(centred.var(axis=1, keepdims=True) + epsilon) * gain + bias)
     return Case([rows], [128], [x, gain, bias, Out(y, atol=3e-6), int32(cols), float32(epsilon)])
 
 
@@ -43,7 +43,7 @@ def gelu(rng: Generator) -> Case:
     n = 16_000_001
     x = uniform(rng, n, -4, 4)
     v = x.astype(float64)
-    y = float32(0.5 * v * (1 + np.tanh(math.sqrt(2 / math.pi) * (v + 0.044715 * v * v * v))))
+    y = single(0.5 * v * (1 + np.tanh(math.sqrt(2 / math.pi) * (v + 0.044715 * v * v * v))))
     return Case([blocks(n, 256)], [256], [x, Out(y, atol=1.5e-6), int32(n)])
 
 
@@ -56,7 +56,7 @@ def black_scholes(rng: Generator) -> Case:
     spread, discounted = volatility * np.sqrt(t), k * np.exp(-rate * t)
     d1 = np.log(s / discounted) / spread + spread / 2
     call = s * cdf(d1) - discounted * cdf(d1 - spread)
-    s, k, t, call, put = (np.resize(float32(v), n) for v in (s, k, t, call, call - s + discounted))
+    s, k, t, call, put = (np.resize(single(v), n) for v in (s, k, t, call, call - s + discounted))
     prices = [Out(call, atol=5e-5), Out(put, atol=5e-5)]
     scalars = [float32(rate), float32(volatility), int32(n)]
     return Case([blocks(n, 128)], [128], [s, k, t, *prices, *scalars])
@@ -74,7 +74,7 @@ def nbody(rng: Generator) -> Case:
         square = norm[i : i + 16, None] + norm - 2 * some @ position.T + softening
         pull = mass / (square * np.sqrt(square))
         result[i : i + 16, :3] = pull @ position - some * pull.sum(axis=1, keepdims=True)
-    args = [bodies, Out(result, atol=1e-5), int32(n), float32(softening)]
+    args: list[Argument] = [bodies, Out(result, atol=1e-5), int32(n), float32(softening)]
     return Case([n // 256], [256], args, is_compute_bound=True)
 
 
@@ -93,8 +93,8 @@ def mandelbrot(rng: Generator) -> Case:
             keep = counts[alive] == limit
             z, c, alive = z[keep], c[keep], alive[keep]
     # Orbits at the set's edge are chaotic, so rounding changes a few counts.
-    args = [Out(counts, outliers=0.003), int32(width), int32(height)]
-    view = [float32(left), float32(top), float32(pixel), int32(limit)]
+    args: list[Argument] = [Out(counts, outliers=0.003), int32(width), int32(height)]
+    view: list[Argument] = [float32(left), float32(top), float32(pixel), int32(limit)]
     grid = [blocks(width, 16), blocks(height, 16)]
     return Case(grid, [16, 16], [*args, *view], is_compute_bound=True)
 
@@ -102,8 +102,8 @@ def mandelbrot(rng: Generator) -> Case:
 def sgemm_tiled(rng: Generator) -> Case:
     n = 640
     a, b = uniform(rng, (n, n)), uniform(rng, (n, n))
-    c = float32(a.astype(float64) @ b.astype(float64))
-    args = [a, b, Out(c, atol=2e-4), int32(n)]
+    c = single(a.astype(float64) @ b.astype(float64))
+    args: list[Argument] = [a, b, Out(c, atol=2e-4), int32(n)]
     return Case([n // 16, n // 16], [16, 16], args, is_compute_bound=True)
 
 
@@ -121,21 +121,21 @@ def stencil(rng: Generator) -> Case:
     y[1:-1, 1:-1] *= 1 - 4 * rate
     y[1:-1, 1:-1] += rate * (x[:-2, 1:-1] + x[2:, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:])
     grid = [blocks(width, 32), blocks(height, 8)]
-    args = [x, Out(y, atol=1e-6), int32(width), int32(height), float32(rate)]
+    args: list[Argument] = [x, Out(y, atol=1e-6), int32(width), int32(height), float32(rate)]
     return Case(grid, [32, 8], args, streams_like="copy")
 
 
 def reduce_tree(rng: Generator) -> Case:
     n = 12_000_001
     x = uniform(rng, n, 0, 1)
-    sums = float32(np.add.reduceat(x.astype(float64), np.arange(0, n, 512)))
+    sums = single(np.add.reduceat(x.astype(float64), np.arange(0, n, 512)))
     return Case([sums.size], [256], [x, Out(sums, rtol=2e-6), int32(n)])
 
 
 def reduce_warp(rng: Generator) -> Case:
     n = 12_000_001
     x, y = uniform(rng, n, 0, 1), uniform(rng, n, 0, 1)
-    sums = float32(np.add.reduceat(np.multiply(x, y, dtype=float64), np.arange(0, n, 256)))
+    sums = single(np.add.reduceat(np.multiply(x, y, dtype=float64), np.arange(0, n, 256)))
     twins = ["USE_WORK_GROUP", "USE_SUB_GROUPS", "USE_LOCAL_MEMORY"]
     return Case([sums.size], [256], [x, y, Out(sums, rtol=4e-6), int32(n)], twins)
 
@@ -163,8 +163,8 @@ def spmv(rng: Generator) -> Case:
     columns = np.repeat(np.arange(rows, dtype=int32), lengths)
     columns = (columns + rng.integers(-band, band, columns.size, int32)).clip(0, rows - 1)
     values, x = uniform(rng, columns.size), uniform(rng, rows)
-    y = float32(np.add.reduceat(np.multiply(values, x[columns], dtype=float64), start[:-1]))
-    args = [int32(rows), start, columns, values, x, Out(y, atol=5e-6)]
+    y = single(np.add.reduceat(np.multiply(values, x[columns], dtype=float64), start[:-1]))
+    args: list[Argument] = [int32(rows), start, columns, values, x, Out(y, atol=5e-6)]
     return Case([blocks(rows, 128)], [128], args)
 
 
