@@ -222,17 +222,20 @@ struct ir_value *math_directed(struct ir_builder *b, enum ir_math operation,
     return negated(b, math_round(b, ROUND_UPWARD, exact_result(b, operation, mirrored)));
 }
 
-/* An f32 has over twice a half's digits, so a sum or a product may be rounded twice. Before sm_90,
- * CUDA writes those of bf16 as an fma. A true fma may not be, and rounds to odd: the product fits
- * in an f32's digits, so Dekker's sum applies, with fmas that keep it from overflowing. */
+/* An f32 has over twice a half's digits, so a sum or a product may be rounded twice; before sm_90,
+ * CUDA writes those of bf16 as an fma. A true fma may not be, and rounds to odd. Its product fits
+ * in an f32's digits, so Knuth's two-sum finds the error. */
 struct ir_value *math_half_fma(struct ir_builder *b, struct ir_value *x, struct ir_value *y,
                                struct ir_value *z) {
     struct ir_value *nearest = ir_fma(b, x, y, z);
     if (fabs(math_constant(x)) == 1 || fabs(math_constant(y)) == 1 || math_constant(z) == 0)
         return nearest;
-    struct ir_value *past_addend = ir_fma(b, x, y, difference(b, z, nearest));
-    struct ir_value *past_product = sum(b, z, ir_fma(b, x, y, negated(b, nearest)));
-    struct ir_value *excess =
-        ir_select(b, dominates(b, z, product(b, x, y)), past_addend, past_product);
+    struct ir_value *addend_part = ir_fma(b, negated(b, x), y, nearest);
+    struct ir_value *product_error = ir_fma(b, x, y, difference(b, addend_part, nearest));
+    struct ir_value *excess = sum(b, product_error, difference(b, z, addend_part));
+    /* A bf16 product past the f32 range gives an exact sum but an infinite excess: make that NaN.
+     */
+    if (x->op != OP_HALF_TO_F32)
+        excess = times_plus(b, excess, 0, excess);
     return math_round_to_odd(b, (struct inexact){nearest, excess});
 }

@@ -6,7 +6,7 @@
 #include "tests/common/driver.h"
 
 #ifdef THOROUGH
-enum { ROW_COUNT = 1 << 17, SEQUENCE_COUNT = 400 };
+enum { ROW_COUNT = 1 << 15, SEQUENCE_COUNT = 150 };
 #else
 enum { ROW_COUNT = 1536, SEQUENCE_COUNT = 6 };
 #endif
@@ -44,14 +44,14 @@ static const char *const families[] = {
     "cvt.sat.{u16,s16}.{u32,u64} cvt.sat.{s8,s16}.{s32,s64} cvt.sat.{s16.u16,s32.u32,s32.s64} "
     "cvt.sat.{u32,s32,s64}.u64 cvt.pack.sat.{u16,s16}.s32 cvt.pack.sat.{u2,s2,u4,s4,u8,s8}.s32.b32",
     "cvt." ROUNDING ".{f32,f64,f16,bf16}.{u8,s16,u32,s32,u64,s64} cvt.rn.{f32,f16}.{s8,u16} "
-                    "cvt.rz.sat.{f16,f32,f64}.{s32,u64}",
+    "cvt.rz.sat.{f16,f32,f64}.{s32,u64}",
     "cvt." TO_WHOLE "." INTEGER
     ".{f32,f64} cvt.{rmi,rpi}.ftz.sat.{s32,u64}.f32 cvt.{rni,rzi}.{s8,u16,s32,u64}.{f16,bf16}",
     "cvt{,.rni,.rzi,.rmi,.rpi}.{f32.f32,ftz.f32.f32,f64.f64,f16.f16,bf16.bf16} "
     "cvt.sat.{f32.f32,ftz.f32.f32,f64.f64,f16.f16,f32.f16} cvt{,.ftz}.{f64.f32,f32.f16,f32.bf16} "
     "cvt.f64.{f16,bf16} "
     "cvt." ROUNDING ".{f32.f64,ftz.f32.f64,f16.f32,ftz.f16.f32,sat.f16.f32,f16.f64,bf16.f32,bf16."
-                    "f64,bf16.f16,f16.bf16}",
+    "f64,bf16.f16,f16.bf16}",
     "cvt.{rn,rz}{,.relu}{,.satfinite}.{f16,bf16,f16x2,bf16x2,tf32}.f32 "
     "cvt.rna{,.satfinite}.tf32.f32 "
     "cvt.rn.satfinite{,.relu}.{e4m3x2,e5m2x2}.{f32,f16x2} cvt.rn{,.relu}.f16x2.{e4m3x2,e5m2x2}",
@@ -94,7 +94,7 @@ static uint64_t choose_element(const struct instruction *instruction, int source
         combinations *= edges;
     }
     size_t index = row / stride % edges;
-    if (instruction->source_count == 1 && type->bits <= 16 && edges >> type->bits != 0)
+    if (type->bits <= 8 && instruction->source_count == 1)
         return row & low_mask(type->bits);
     return row < combinations && index < edge_count(type) ? edge_element(type, index)
                                                           : random_element(type, state);

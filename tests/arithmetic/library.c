@@ -115,20 +115,18 @@ static struct tolerance fast_tolerance(const struct function *function, const do
     return (struct tolerance){is_named(function, "sqrt") ? 1 : function->bounds.float_ulps, 0};
 }
 
-static bool is_subnormal_float(double x) {
-    return x != 0 && fabs(x) < FLT_MIN;
-}
-
 static void check_row(const struct function *function, const struct build *build, const double *x,
                       double actual) {
     const struct number_type *type = find_type(build->type);
     double expected = reference_of(function, type, x);
     struct tolerance tolerance = {
         type->bits == 32 ? function->bounds.float_ulps : function->bounds.double_ulps, 0};
-    if (type->bits == 32 && build->suffix[0] != '\0') {
-        for (int i = 0; i < function->argument_count; i++)
-            if (is_subnormal_float(x[i]))
-                return;
+    bool is_fast = build->suffix[0] != '\0';
+    /* Fast math flushes even in some double functions, which test a high word as a float. */
+    for (int i = 0; i < function->argument_count; i++)
+        if (is_fast && x[i] != 0 && fabs(x[i]) < least_normal(type))
+            return;
+    if (is_fast && type->bits == 32) {
         tolerance = fast_tolerance(function, x, expected);
         if (actual == 0 &&
             ulps_apart(type, fmax(fabs(expected), FLT_MIN), FLT_MIN) <= tolerance.ulps)

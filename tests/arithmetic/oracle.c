@@ -162,6 +162,12 @@ static long double unrounded(const struct instruction *instruction, const long d
     return to_whole(instruction, x[0]);
 }
 
+/* mpfr_set_ld is many times slower, and only 64-bit integers need it. */
+static int set_exactly(mpfr_t number, long double x) {
+    return x == (double)x ? mpfr_set_d(number, (double)x, MPFR_RNDN)
+                          : mpfr_set_ld(number, x, MPFR_RNDN);
+}
+
 /* To 128 bits. Rounding to odd there makes a second rounding harmless. */
 static void compute(const struct instruction *instruction, const long double *x, mpfr_t result) {
     MPFR_DECL_INIT(a, 64);
@@ -169,7 +175,7 @@ static void compute(const struct instruction *instruction, const long double *x,
     MPFR_DECL_INIT(c, 64);
     mpfr_ptr operands[] = {a, b, c};
     for (int i = 0; i < instruction->source_count; i++)
-        mpfr_set_ld(operands[i], x[i], MPFR_RNDN);
+        set_exactly(operands[i], x[i]);
     mpfr_rnd_t rounding = rounding_of(instruction);
     int side;
     if (IS("add") || IS("sub"))
@@ -185,7 +191,7 @@ static void compute(const struct instruction *instruction, const long double *x,
     else if (IS("sqrt"))
         side = mpfr_sqrt(result, a, rounding);
     else
-        side = mpfr_set_ld(result, unrounded(instruction, x), rounding);
+        side = set_exactly(result, unrounded(instruction, x));
     if (side != 0 && mpfr_min_prec(result) < mpfr_get_prec(result))
         (side > 0 ? mpfr_nextbelow : mpfr_nextabove)(result);
     if (HAS(rna) && mpfr_regular_p(result)) /* a tie is no longer one */
@@ -279,7 +285,7 @@ static void read_sources(const struct instruction *instruction, const uint64_t *
             bits &= UINT64_MAX << 32;
         x[i] = decode(type, bits);
         /* vosen/ptx_tests found that GPUs don't flush here. */
-        if (!IS("cvt") || instruction->result != find_type("f16"))
+        if (!IS("cvt") || strcmp(instruction->result->name, "f16") != 0)
             x[i] = flush(instruction, type, x[i]);
     }
 }

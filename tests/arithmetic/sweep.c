@@ -1,6 +1,7 @@
 /* The approximate functions on every f32, or on an even sample, against the C library's double
  * ones. Prints the largest errors, which docs/arithmetic.md quotes. */
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,7 +12,7 @@ enum { STRIDE = 1 };
 #else
 enum { STRIDE = 8191 };
 #endif
-enum { CHUNK = 1 << 16, BLOCK_SIZE = 256 };
+enum { CHUNK = 1 << 19, BLOCK_SIZE = 256 };
 
 static double flushed_exp2(double x) {
     return x < -126 ? 0 : exp2(x);
@@ -82,6 +83,21 @@ static double error_of(const struct sweep *sweep, float x, float actual) {
     return fabs(actual - exact) / scale;
 }
 
+static float float_of(uint32_t bits) {
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+/* The exponentials are monotonic, so between two floats of one sign with the same rounded result,
+ * all have it. That settles most inputs, which are tiny or huge, at no cost. */
+static bool is_flat_and_right(const struct sweep *sweep, uint32_t first, const float *results) {
+    return STRIDE == 1 && sweep->measure == ULPS &&
+           (float)sweep->exact(float_of(first)) == results[0] &&
+           (float)sweep->exact(float_of(first + CHUNK - 1)) == results[0] && !signbit(results[0]) &&
+           memcmp(results, results + 1, (CHUNK - 1) * sizeof *results) == 0;
+}
+
 START_TEST(errors_are_within_their_bounds) {
     const struct sweep *sweep = &sweeps[_i];
     start_driver();
@@ -93,10 +109,10 @@ START_TEST(errors_are_within_their_bounds) {
     for (uint64_t start = 0; start <= UINT32_MAX; start += (uint64_t)CHUNK * STRIDE) {
         uint32_t first = (uint32_t)start, stride = STRIDE;
         LAUNCH(kernel, LINEAR_SHAPE(CHUNK / BLOCK_SIZE, BLOCK_SIZE), &results, &first, &stride);
+        if (is_flat_and_right(sweep, first, results))
+            continue;
         for (uint32_t i = 0; i < CHUNK; i++) {
-            uint32_t bits = first + i * stride;
-            float x;
-            memcpy(&x, &bits, sizeof x);
+            float x = float_of(first + i * stride);
             double error = error_of(sweep, x, results[i]);
             if (!(error <= sweep->limit))
                 ck_abort_msg("%s(%a) gave %a, not %a", sweep->kernel, x, results[i],
