@@ -25,8 +25,8 @@ static void some_statements(struct writer *w, const struct scope *scope) {
 }
 
 static void write_assignment(struct writer *w, const struct scope *scope) {
-    enum kind kind =
-        MAX_OF(one_in(w, 2) ? KIND_INDEX : below(w, KIND_COUNT), (uint32_t)scope->level);
+    enum kind kind = one_in(w, 2) ? KIND_INDEX : below(w, KIND_COUNT);
+    kind = MAX_OF(kind, (enum kind)scope->level);
     name variable = PICK(w, w->variables[kind]);
     if (one_in(w, 3))
         EMIT(w, "$0 += $1;", "add.u32 $0, $0, $1;", variable,
