@@ -12,7 +12,7 @@
 #include "tests/common/driver.h"
 #include "tests/random/generator.h"
 
-enum { BATCH_SIZE = 100, OUTPUT_SIZE = OUTPUT_ROWS * ROW_SIZE };
+enum { BATCH_SIZE = 100, LAUNCHES = 3, OUTPUT_SIZE = OUTPUT_ROWS * ROW_SIZE };
 
 typedef void host_runner(void *kernel, const struct random_launch *launch, const char *input,
                          const char *table, char *output);
@@ -65,32 +65,40 @@ static void build_batch(struct batch *batch) {
                        HEDDLE_SOURCE_DIR, "kernels.cu");
 }
 
-static bool agrees(const struct batch *batch, uint64_t index, CUmodule module, void *library) {
-    static _Alignas(16) char expected[OUTPUT_SIZE], actual[OUTPUT_SIZE];
+static bool gives(const char *expected, CUfunction kernel, const struct batch *batch,
+                  uint64_t index) {
+    static _Alignas(16) char actual[OUTPUT_SIZE];
     struct random_launch launch = batch->launches[index];
-    const char *name = format_text("kernel_%lu", batch->first + index);
-    const char *input = batch->input, *table = batch->table;
-    char *output = memset(actual, 0, sizeof actual);
-    host_runner *run_on_host = (host_runner *)dlsym(library, "run_on_host");
-    run_on_host(dlsym(library, name), &launch, input, table, memset(expected, 0, sizeof expected));
-
     struct launch_shape shape = {.grid = {launch.blocks}};
     memcpy(shape.block, launch.block, sizeof shape.block);
+    const char *input = batch->input, *table = batch->table;
+    char *output = memset(actual, 0, sizeof actual);
     uint32_t *k = launch.scalars;
-    CUfunction kernel;
-    if (cuModuleGetFunction(&kernel, module, name) != CUDA_SUCCESS ||
-        launch_and_wait(kernel, shape,
-                        (void *[]){&input, &table, &output, k, k + 1, k + 2, k + 3}) !=
-            CUDA_SUCCESS)
+    void *arguments[] = {&input, &table, &output, &k[0], &k[1], &k[2], &k[3]};
+    if (launch_and_wait(kernel, shape, arguments) != CUDA_SUCCESS)
         return false;
     if (memcmp(actual, expected, sizeof actual) == 0)
         return true;
     size_t byte = 0;
     while (actual[byte] == expected[byte])
         byte++;
-    fprintf(stderr, "%s differs from the host's first in word %zu of row %zu\n", name,
-            byte % ROW_SIZE / 4, byte / ROW_SIZE);
+    fprintf(stderr, "kernel_%lu differs from the host's first in word %zu of row %zu\n",
+            batch->first + index, byte % ROW_SIZE / 4, byte / ROW_SIZE);
     return false;
+}
+
+static bool agrees(const struct batch *batch, uint64_t index, CUmodule module, void *library) {
+    static _Alignas(16) char expected[OUTPUT_SIZE];
+    const char *name = format_text("kernel_%lu", batch->first + index);
+    host_runner *run_on_host = (host_runner *)dlsym(library, "run_on_host");
+    run_on_host(dlsym(library, name), &batch->launches[index], batch->input, batch->table,
+                memset(expected, 0, sizeof expected));
+    CUfunction kernel;
+    bool is_right = cuModuleGetFunction(&kernel, module, name) == CUDA_SUCCESS;
+    /* A kernel's first launch hands out single blocks, and later ones runs of them. */
+    for (int i = 0; i < LAUNCHES && is_right; i++)
+        is_right = gives(expected, kernel, batch, index);
+    return is_right;
 }
 
 /* In a child, as a process has one form, and errors stick. It stops at a kernel that fails. */
