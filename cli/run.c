@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -117,8 +118,16 @@ static void steer_pycuda(void) {
     const char *cache = variable("XDG_CACHE_HOME"), *home = variable("HOME");
     if (cache == NULL && home != NULL)
         cache = format_text("%s/.cache", home);
-    if (cache != NULL)
-        setenv("PYCUDA_CACHE_DIR", format_text("%s/heddle-pycuda", cache), 0);
+    if (cache == NULL || variable("PYCUDA_CACHE_DIR") != NULL)
+        return;
+    /* PyCUDA makes only its usual folder. */
+    const char *folder = format_text("%s/heddle-pycuda", cache);
+    mkdir(cache, S_IRWXU);
+    mkdir(folder, S_IRWXU);
+    if (access(folder, W_OK) == 0)
+        setenv("PYCUDA_CACHE_DIR", folder, 1);
+    else
+        setenv("PYCUDA_DISABLE_CACHE", "1", 1);
 }
 
 _Noreturn static void become(char **words) {
