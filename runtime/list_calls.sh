@@ -66,6 +66,8 @@ does not implement returns "not supported" (801) and names itself once on stderr
 | Compiling | A kernel is compiled at its first launch with each block shape. After eight shapes, one general version serves the rest. Compiler options are ignored, apart from the logs and the wall time. |
 | Unsupported instructions | The module loads. Getting or launching a kernel that reaches one gives "not supported", and its place on stderr. |
 | `cuLink*` | It takes PTX, fat binaries, and cubins with PTX inside. Its result is an image that only heddle loads. |
+| `cudaGetLastError` | A kernel's fault becomes the last error once another call has returned it, and stays until `cudaDeviceReset`. |
+| Fat binaries | One is read when a kernel or a variable of it is first used. heddle takes the PTX of the highest target that the device allows, or else the lowest above it. An image may unpack to 1 GiB, in 65,536 units. A program's own kernels still run in its static destructors. |
 | `fork` | In the child of a process that has started CUDA, every call gives an initialisation error. |
 | `cuGetExportTable` | It always fails: the tables are NVIDIA's private interface. NVIDIA's own runtime needs them, so a program with that inside is told to relink. |
 

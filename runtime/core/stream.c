@@ -237,3 +237,14 @@ enum status heddle_stream_copy_attributes(struct stream *to, struct stream *from
     copy_hints(to->hints, from->hints, sizeof(to->hints));
     return STATUS_OK;
 }
+
+enum status heddle_exchange_capture_mode(unsigned *mode) {
+    enum { MODE_COUNT = 3 };
+    static _Thread_local unsigned current;
+    if (mode == NULL || *mode >= MODE_COUNT)
+        return STATUS_INVALID_VALUE;
+    unsigned previous = current;
+    current = *mode;
+    *mode = previous;
+    return STATUS_OK;
+}

@@ -43,6 +43,10 @@ HEDDLE_EXPORT enum status heddle_stream_set_attribute(struct stream *stream, int
                                                       const void *value);
 HEDDLE_EXPORT enum status heddle_stream_copy_attributes(struct stream *to, struct stream *from);
 
+/* The calling thread's mode for stream capture: global (0), thread-local or relaxed. Libraries
+ * switch it around their allocations, whether or not there is a capture. */
+HEDDLE_EXPORT enum status heddle_exchange_capture_mode(unsigned *mode);
+
 /* Both run on a thread outside the pool. After a sticky error a host function is skipped, and a
  * callback is given the error. A callback gets `handle` as its first argument. */
 typedef void host_function(void *data);

@@ -140,12 +140,7 @@ cudaError_t GET_CAPTURE_INFO(cudaStream_t stream, enum cudaStreamCaptureStatus *
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode) {
-    static _Thread_local enum cudaStreamCaptureMode current;
-    REQUIRE(mode != NULL && *mode <= cudaStreamCaptureModeRelaxed);
-    enum cudaStreamCaptureMode previous = current;
-    current = *mode;
-    *mode = previous;
-    return cudaSuccess;
+    return finish(heddle_exchange_capture_mode(mode));
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event) {

@@ -36,3 +36,7 @@ CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end) 
         heddle_event_elapsed((struct event *)start, (struct event *)end, milliseconds));
 }
 OLDER_NAME(cuEventElapsedTime, cuEventElapsedTime_v2);
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    return driver_result(heddle_exchange_capture_mode(mode));
+}

@@ -79,7 +79,8 @@ clang-22)
   from_conda clangxx=22
   toolkit=$(dirname "$(realpath "$(command -v nvcc)")")/..
   "$prefix/bin/clang++" -O2 -I"$root" --cuda-path="$toolkit" --cuda-gpu-arch=sm_86 \
-    --cuda-include-ptx=all "$here/portable.cu" -L"$toolkit/lib64" -lcudart -o program
+    --cuda-include-ptx=all -fPIC -c "$here/portable.cu" -o portable.o
+  c++ portable.o -L"$toolkit/lib64" -lcudart -o program
   "$heddle" run -- ./program
   ;;
 cuda-bindings)

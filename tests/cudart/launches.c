@@ -201,6 +201,14 @@ START_TEST(the_driver_api_shares_the_context) {
     ck_assert_int_eq(allocate(&memory, 0), cudaErrorInvalidValue);
     ck_assert_int_eq(allocate(&memory, 8), 0);
     ASSERT_OK(cudaFree(memory));
+
+    int (*exchange_mode)(enum cudaStreamCaptureMode *mode);
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    ASSERT_OK(cudaGetDriverEntryPoint("cuThreadExchangeStreamCaptureMode", (void **)&exchange_mode,
+                                      0, NULL));
+    ck_assert(exchange_mode(&mode) == 0 && mode == cudaStreamCaptureModeGlobal);
+    ASSERT_OK(cudaThreadExchangeStreamCaptureMode(&mode));
+    ck_assert_int_eq(mode, cudaStreamCaptureModeRelaxed);
 }
 END_TEST
 

@@ -300,6 +300,7 @@ CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID attribute,
 CUresult cuStreamCopyAttributes(CUstream to, CUstream from) CUDA_PTSZ(cuStreamCopyAttributes);
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
     CUDA_PTSZ(cuStreamIsCapturing);
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode);
 CUresult cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value,
                                 unsigned flags) CUDA_PTSZ(cuStreamWaitValue32_v2);
 CUresult cuStreamWaitValue64_v2(CUstream stream, CUdeviceptr address, cuuint64_t value,
