@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cache.h"
+#include "backend/cache_folder.h"
 #include "backend/emit/emit.h"
 #include "backend/loader.h"
 
@@ -81,10 +83,15 @@ static void load_program(struct job *job) {
     job->program = ir_load_program(&job->arena, job->module, job->kernel, &options);
 }
 
+static const struct target *read_settings(struct diagnostic *diagnostic) {
+    if (!cache_folder()->has_bad_setting)
+        return current_target(diagnostic);
+    diagnose(diagnostic, DIAGNOSTIC_UNSUPPORTED, "%s", cache_folder()->description);
+    return NULL;
+}
+
 static void emit_llvm(struct job *job) {
-    job->target = current_target(job->failure.diagnostic);
-    if (job->target == NULL)
-        give_up(job);
+
     job->machine = create_target_machine(job->target);
     if (job->machine == NULL)
         fail(&job->failure, DIAGNOSTIC_UNSUPPORTED, "heddle can't compile for %s",
@@ -126,12 +133,14 @@ static LLVMMemoryBufferRef generate_code(struct job *job, LLVMCodeGenFileType ty
 static bool try_work(struct job *job, void (*work)(struct job *)) {
     if (setjmp(job->failure.resume) != 0)
         return false;
-    load_program(job);
     work(job);
     return true;
 }
 
 static bool run_job(struct job job, void (*work)(struct job *), struct diagnostic *diagnostic) {
+    job.target = read_settings(diagnostic);
+    if (job.target == NULL)
+        return false;
     job.failure.diagnostic = diagnostic;
     job.arena.failure = &job.failure;
     fenv_t host_environment; /* constants must be folded with subnormals, and to nearest */
@@ -150,6 +159,7 @@ static bool run_job(struct job job, void (*work)(struct job *), struct diagnosti
 }
 
 static void find_facts(struct job *job) {
+    load_program(job);
     *(struct kernel_facts *)job->request =
         (struct kernel_facts){job->program->static_shared_size, job->program->kernel_frame_size};
 }
@@ -177,33 +187,53 @@ static void write_report(const struct job *job, char *report, size_t size) {
                  job->emitted.runs_blocks ? "" : ", a stack for each warp");
 }
 
-static void compile_and_load(struct job *job) {
-    struct compiled_kernel *compiled = job->request;
+static LLVMMemoryBufferRef compile_object(struct job *job, struct cache_record *record) {
+    load_program(job);
     const struct ir_program *program = job->program;
     ir_schedule_program(job->program, true);
     emit_llvm(job);
+    optimise(job);
+    LLVMMemoryBufferRef object = generate_code(job, LLVMObjectFile);
+    memset(record, 0, sizeof *record);
+    record->runs_blocks = job->emitted.runs_blocks;
+    record->kernel.width = program->width;
+    record->kernel.shared_size = program->dynamic_shared_offset;
+    record->kernel.local_size = program->local_size;
+    record->kernel.local_gangs = job->emitted.local_gangs;
+    record->kernel.team_size = job->emitted.team_size;
+    record->kernel.frame_size = job->frame_size + FRAME_SLACK;
+    record->kernel.has_calls = program->routines.count > 1;
+    record->kernel.waits_on_memory = program->waits_on_memory;
+    write_report(job, record->kernel.report, sizeof record->kernel.report);
+    return object;
+}
+
+static void compile_and_load(struct job *job) {
     if (!job->target->is_runnable)
         fail(&job->failure, DIAGNOSTIC_UNSUPPORTED,
              "HEDDLE_CPU names a CPU that this one can't stand in for");
-    optimise(job);
+    const char *name = emitted_name(&job->arena, job->kernel);
+    struct cache_key key;
+    struct cache_record record;
+    bool has_cache =
+        find_cache_key(job->module, job->kernel, job->specialisation, job->target, &key);
+    LLVMMemoryBufferRef object = has_cache ? read_cache(&key, &record) : NULL;
+    if (object != NULL) {
+        size_t used = strlen(record.kernel.report);
+        snprintf(record.kernel.report + used, sizeof record.kernel.report - used,
+                 ", from the cache");
+    } else {
+        object = compile_object(job, &record);
+        if (has_cache)
+            write_cache(&key, &record, object);
+    }
     uintptr_t entry;
-    struct loaded_code *code = load_object(generate_code(job, LLVMObjectFile), job->emitted.entry,
-                                           &entry, job->failure.diagnostic);
-    if (code == NULL)
+    record.kernel.code = load_object(object, name, &entry, job->failure.diagnostic);
+    if (record.kernel.code == NULL)
         give_up(job);
-    *compiled = (struct compiled_kernel){
-        .run_blocks = job->emitted.runs_blocks ? (run_blocks_function *)entry : NULL,
-        .run_gang = job->emitted.runs_blocks ? NULL : (run_gang_function *)entry,
-        .width = program->width,
-        .shared_size = program->dynamic_shared_offset,
-        .local_size = program->local_size,
-        .local_gangs = job->emitted.local_gangs,
-        .frame_size = job->frame_size + FRAME_SLACK,
-        .has_calls = program->routines.count > 1,
-        .waits_on_memory = program->waits_on_memory,
-        .code = code,
-    };
-    write_report(job, compiled->report, sizeof compiled->report);
+    record.kernel.run_blocks = record.runs_blocks ? (run_blocks_function *)entry : NULL;
+    record.kernel.run_gang = record.runs_blocks ? NULL : (run_gang_function *)entry;
+    *(struct compiled_kernel *)job->request = record.kernel;
 }
 
 bool compile_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
@@ -228,6 +258,7 @@ struct print_request {
 
 static void print_stage(struct job *job) {
     const struct print_request *request = job->request;
+    load_program(job);
     ir_schedule_program(job->program, request->stage != STAGE_SSA);
     if (request->stage == STAGE_SSA) {
         ir_print_program(request->output, job->program);
@@ -259,11 +290,12 @@ bool print_kernel(const struct ir_module *module, const struct ir_symbol *kernel
 }
 
 bool describe_target(struct target_description *description, struct diagnostic *diagnostic) {
-    const struct target *target = current_target(diagnostic);
+    const struct target *target = read_settings(diagnostic);
     if (target == NULL)
         return false;
     *description = (struct target_description){.llvm_version = LLVM_VERSION_STRING,
                                                .vector_bits = target->vector_bits};
+    snprintf(description->cache, sizeof description->cache, "%.500s", cache_folder()->description);
     snprintf(description->cpu, sizeof description->cpu, "%s", target->cpu);
     snprintf(description->features, sizeof description->features, "%s", target->summary);
     return true;

@@ -40,6 +40,7 @@ struct compiled_kernel {
     uint32_t shared_size; /* static bytes, up to where dynamic shared memory starts */
     uint32_t local_size;  /* for each thread; a multiple of every local variable's alignment */
     uint32_t local_gangs; /* for run_blocks: how many gangs need local memory at once */
+    uint32_t team_size;   /* for run_blocks: how many blocks it interleaves, given as many */
     size_t frame_size;    /* an upper bound on the machine stack that any one function takes */
     bool has_calls;       /* so the stack can be deeper than one frame */
     bool waits_on_memory; /* so blocks must be claimed one at a time */
@@ -62,6 +63,7 @@ struct target_description {
     char cpu[64];
     char features[256]; /* the vector extensions in use, separated by spaces */
     char llvm_version[16];
+    char cache[512]; /* its folder and size limit, or "none" */
     uint32_t vector_bits;
 };
 

@@ -49,6 +49,7 @@ int info_command(int count, char **words) {
            version % 1000 / 10, target.llvm_version);
     printf("libraries: %s\n", library_folder());
     printf("CPU: %s, %u-bit vectors (%s)\n", target.cpu, target.vector_bits, target.features);
+    printf("cache: %s\n", target.cache);
     for (int ordinal = 0; ordinal < device_count; ordinal++)
         print_device(&driver, ordinal);
     return EXIT_SUCCESS;

@@ -32,9 +32,16 @@ static bool build(struct ptx_program *program, struct arena *scratch,
                   const struct ptx_source *sources, size_t count) {
     if (setjmp(scratch->failure->resume) != 0)
         return false;
-    for (size_t i = 0; i < count; i++)
-        ptx_parse_unit(program, copy_unit(&program->arena, &sources[i]), scratch);
+    struct ir_text *texts = ARENA_ARRAY(&program->arena, struct ir_text, count);
+    for (size_t i = 0; i < count; i++) {
+        struct ptx_unit *unit = copy_unit(&program->arena, &sources[i]);
+        texts[i] = (struct ir_text){unit->text, unit->size};
+        ptx_parse_unit(program, unit, scratch);
+    }
     ptx_link(program);
+    program->module.texts = texts;
+    program->module.text_count = (uint32_t)count;
+    program->module.digest = ARENA_NEW(&program->arena, struct ir_digest);
     return true;
 }
 

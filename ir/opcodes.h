@@ -86,6 +86,7 @@ enum ir_effect {
     X(LOAD,         "load",         "ta",   E_READS)                                               \
     X(STORE,        "store",        "-a*",  E_WRITES)                                              \
     X(ATOMIC,       "atomic",       "tat*", E_READS | E_WRITES) /* mode: ir_atomic */              \
+    X(PREFETCH,     "prefetch",     "-d",   E_WRITES) /* `count` bytes for each lane */            \
     X(FENCE,        "fence",        "-",    E_WRITES)                                              \
     X(TO_GENERIC,   "to_generic",   "dw",   E_LEAF)   /* `space` has a window, in these three */   \
     X(FROM_GENERIC, "from_generic", "wd",   E_LEAF)                                                \

@@ -32,8 +32,7 @@ static void tune_loops(struct ir_program *program) {
             ir_close_loops(routine->function);
             ir_order_blocks(routine->function);
         }
-        bool has_other_warps = routine->index == 0 && ir_block_threads(program) > GANG_WIDTH;
-        if (has_other_warps && ir_interleave_warps(routine->function))
+        if (routine->index == 0 && ir_interleave_warps(program))
             ir_order_blocks(routine->function);
     }
 }
@@ -55,6 +54,8 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
     ir_choose_form(program);
     if (program->width == GANG_WIDTH)
         tune_loops(program);
+    if (program->width == GANG_WIDTH)
+        ir_prefetch(program);
     ir_lower_windows(program);
     IR_FOR_EACH_ROUTINE (routine, program) {
         ir_verify(routine->function, true);

@@ -41,6 +41,8 @@ struct ir_program {
     const char *thread_form_reason;
     struct ir_location thread_form_location;
     bool waits_on_memory;
+    bool runs_by_rows;    /* see ir_streams_by_rows */
+    bool strides_by_grid; /* and a block has no barrier and no memory of its own */
 };
 
 /* Lowers, inlines and lays out. That is enough to know the kernel's needs for memory. */
@@ -58,6 +60,10 @@ struct ir_routine *ir_routine_of(const struct ir_program *program, const struct 
 static inline uint32_t ir_block_threads(const struct ir_program *program) {
     const uint32_t *size = program->options.block_size;
     return size[0] * size[1] * size[2];
+}
+
+static inline bool ir_block_has_rows(const struct ir_program *program) {
+    return program->options.block_size[0] != ir_block_threads(program);
 }
 
 /* The body may add routines, and then meets them too. */

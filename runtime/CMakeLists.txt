@@ -30,7 +30,7 @@ target_link_libraries(heddle_core PRIVATE heddle_frontend heddle_backend PkgConf
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
 target_link_options(heddle_core PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${exports}
-                    LINKER:--wrap=__cxa_atexit,-Bsymbolic,-z,nodelete,--gc-sections,--as-needed)
+                    LINKER:--wrap=__cxa_atexit,-Bsymbolic,-z,nodelete,--build-id,--gc-sections,--as-needed)
 set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle-core LINKER_LANGUAGE CXX
                       LINK_DEPENDS ${exports})
 

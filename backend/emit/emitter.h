@@ -63,6 +63,7 @@ struct emitter {
     struct block_state *blocks;
     ARRAY(LLVMValueRef) lane_arrays;
     uint32_t lane_arrays_in_use;
+    struct team *team; /* NULL unless several blocks run together */
     struct carried_value *carried;
     struct regions *regions; /* NULL unless barriers cut it into loops over gangs */
 
@@ -195,6 +196,7 @@ LLVMValueRef emit_operation(struct emitter *e, const struct ir_value *value,
 void emit_arithmetic(struct emitter *e, const struct ir_value *value);
 void note_predicate_facts(struct emitter *e, const struct ir_value *value, struct lanes *lanes);
 void emit_load(struct emitter *e, const struct ir_value *load);
+void emit_prefetch(struct emitter *e, const struct ir_value *prefetch);
 void emit_store(struct emitter *e, const struct ir_value *store);
 void emit_atomic(struct emitter *e, const struct ir_value *atomic);
 void emit_collective(struct emitter *e, const struct ir_value *value);
@@ -224,6 +226,7 @@ void set_attributes(struct emitter *e, LLVMValueRef function);
 /* Sets the emitter's fields for one of the block's gangs, and then those that others read. */
 void locate_gang(struct emitter *e, LLVMValueRef gang_index);
 void publish_gang(struct emitter *e);
+void publish_block(struct emitter *e);
 
 /* control.c: these three in order, where the second may be repeated */
 
@@ -235,13 +238,26 @@ void emit_blocks(struct emitter *e);
 
 /* NULL if the kernel's barriers are not all plain ones of the whole block. */
 struct regions *plan_regions(struct emitter *e);
-void emit_regions(struct emitter *e, LLVMValueRef gang_count);
+void emit_regions(struct emitter *e, LLVMValueRef all_gangs);
 /* Locates the gang whose turn it is. */
 void resume_gang(struct emitter *e);
 /* Ends its turn, at the barrier, yield or return that ends the current block. */
 void leave_region(struct emitter *e);
 LLVMValueRef new_gang_array(struct emitter *e, LLVMTypeRef type);
 LLVMValueRef own_element(struct emitter *e, LLVMValueRef array);
+
+/* teams.c */
+
+struct team *plan_team(struct emitter *e);
+uint32_t team_size(const struct emitter *e);
+LLVMValueRef team_member(struct emitter *e);
+void start_team(struct emitter *e);
+/* Adds the current block, and returns whether there is room for another. */
+LLVMValueRef add_to_team(struct emitter *e, LLVMValueRef all_gangs);
+void switch_member(struct emitter *e, LLVMValueRef member);
+void locate_member(struct emitter *e);
+/* Keeps the member's unfinished gangs, and returns those of the next member that has any. */
+LLVMValueRef pass_round_on(struct emitter *e, LLVMValueRef alive, LLVMBasicBlockRef all_done);
 
 /* carried.c: the last two do nothing without regions */
 

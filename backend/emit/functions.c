@@ -4,7 +4,7 @@
 
 #include "backend/emit/emitter.h"
 
-enum { LARGEST_BLOCK = 1024 };
+enum { LARGEST_BLOCK = 1024, LONGEST_ROW = 128 };
 
 void add_attribute(struct emitter *e, LLVMValueRef function, const char *name, const char *value) {
     LLVMAttributeRef attribute =
@@ -22,23 +22,26 @@ void set_attributes(struct emitter *e, LLVMValueRef function) {
     add_attribute(e, function, "warn-stack-size", "1"); /* the warning tells the frame's size */
 }
 
+/* The suffix keeps a user's `memcpy` or `fma` apart from the C library's, and lets debuggers
+ * demangle the name all the same. */
+const char *emitted_name(struct arena *arena, const struct ir_symbol *symbol) {
+    size_t size = strlen(symbol->name) + sizeof ".kernel";
+    char *name = arena_allocate(arena, size, 1);
+    snprintf(name, size, "%s.%s", symbol->name,
+             symbol->kind == SYMBOL_KERNEL ? "kernel" : "device");
+    if (strncmp(name, "llvm.", 5) == 0)
+        name[4] = '_';
+    return name;
+}
+
 static LLVMValueRef declare(struct emitter *e, const struct ir_routine *routine) {
     LLVMTypeRef parameters[] = {e->pointer, routine->index == 0 ? e->i64 : e->i32, e->pointer};
     uint32_t count = routine->index > 0 ? 3 : 1 + e->result->runs_blocks;
-    /* The suffix keeps a user's `memcpy` or `fma` apart from the C library's, and lets debuggers
-     * demangle the name all the same. */
-    size_t size = strlen(routine->function->symbol->name) + sizeof ".kernel";
-    char *name = arena_allocate(e->arena, size, 1);
-    snprintf(name, size, "%s.%s", routine->function->symbol->name,
-             routine->index == 0 ? "kernel" : "device");
-    if (strncmp(name, "llvm.", 5) == 0)
-        name[4] = '_';
+    const char *name = emitted_name(e->arena, routine->function->symbol);
     LLVMValueRef function = LLVMAddFunction(
         e->module, name,
         LLVMFunctionType(LLVMVoidTypeInContext(e->context), parameters, count, false));
-    if (routine->index == 0)
-        e->result->entry = name;
-    else
+    if (routine->index > 0)
         LLVMSetLinkage(function, LLVMInternalLinkage);
     set_attributes(e, function);
     return function;
@@ -119,65 +122,136 @@ static void emit_body(struct emitter *e) {
     emit_blocks(e);
 }
 
-static void emit_gang_loop(struct emitter *e, LLVMValueRef gang_count) {
-    LLVMValueRef counter = new_slot(e, e->i32);
-    LLVMBasicBlockRef top = new_block(e, "each_gang"), done = new_block(e, "block_done");
-    write_slot(e, counter, word(e, 0));
-    jump_and_enter(e, top, top);
-    LLVMValueRef index = read_slot(e, counter);
-    e->gang_done = new_block(e, "gang_done");
-    locate_gang(e, index);
-    publish_gang(e);
-    emit_body(e);
-    enter_block(e, e->gang_done);
-    index = LLVMBuildNUWAdd(e->b, index, word(e, 1), "");
-    write_slot(e, counter, index);
-    branch(e, LLVMBuildICmp(e->b, LLVMIntULT, index, gang_count, ""), EITHER, top, done);
+struct counted_loop {
+    LLVMBasicBlockRef top;
+    LLVMValueRef slot, index;
+};
+
+static struct counted_loop begin_counting(struct emitter *e, const char *name, LLVMValueRef first) {
+    struct counted_loop loop = {new_block(e, name), new_slot(e, e->i32), NULL};
+    write_slot(e, loop.slot, first);
+    jump_and_enter(e, loop.top, loop.top);
+    loop.index = read_slot(e, loop.slot);
+    return loop;
+}
+
+static void end_counting(struct emitter *e, struct counted_loop loop, LLVMValueRef end) {
+    LLVMValueRef next = LLVMBuildNUWAdd(e->b, loop.index, word(e, 1), "");
+    write_slot(e, loop.slot, next);
+    LLVMBasicBlockRef done = new_block(e, "counted");
+    branch(e, LLVMBuildICmp(e->b, LLVMIntULT, next, end, ""), EITHER, loop.top, done);
     enter_block(e, done);
 }
 
-/* Moves the block index on by one, x fastest. */
-static void advance_block(struct emitter *e, const LLVMValueRef *index_slots) {
-    LLVMBasicBlockRef done = new_block(e, "advanced");
-    for (size_t axis = 0; axis < 3; axis++) {
-        size_t offset = axis * sizeof(uint32_t);
-        LLVMValueRef next = binary_constant(e, LLVMAdd, e->block_index[axis], 1);
-        LLVMValueRef size =
-            launch_field(e, offsetof(struct launch_state, grid_size) + offset, e->i32);
-        LLVMValueRef stays = LLVMBuildICmp(e->b, LLVMIntNE, next, size, "");
-        next = choose(e, stays, next, word(e, 0));
-        write_slot(e, index_slots[axis], next);
-        publish(e, offsetof(struct gang, block_index) + offset, next);
-        LLVMBasicBlockRef carry = new_block(e, "carry");
-        branch(e, stays, LIKELY, done, carry);
-        enter_block(e, carry);
+/* With `end_x`, each gang runs in the blocks up to there before the next gang runs in any. */
+static void emit_gang_loop(struct emitter *e, LLVMValueRef gang_count, LLVMValueRef end_x) {
+    struct counted_loop gangs = begin_counting(e, "each_gang", word(e, 0)), blocks = {0};
+    locate_gang(e, gangs.index);
+    publish_gang(e);
+    if (end_x != NULL) {
+        blocks = begin_counting(e, "along_row", e->block_index[0]);
+        e->block_index[0] = blocks.index;
+        publish(e, offsetof(struct gang, block_index), blocks.index);
     }
-    jump_and_enter(e, done, done);
+    e->gang_done = new_block(e, "gang_done");
+    emit_body(e);
+    enter_block(e, e->gang_done);
+    if (end_x != NULL)
+        end_counting(e, blocks, end_x);
+    end_counting(e, gangs, gang_count);
+}
+
+void publish_block(struct emitter *e) {
+    for (size_t axis = 0; axis < 3; axis++)
+        publish(e, offsetof(struct gang, block_index) + axis * sizeof(uint32_t),
+                e->block_index[axis]);
+}
+
+/* Slots for the blocks that are yet to run. */
+struct block_range {
+    LLVMValueRef count, first[3];
+};
+
+/* Makes the first of them the current block; x moves fastest. */
+static void take_block(struct emitter *e, const struct block_range *range) {
+    write_slot(e, range->count, binary_constant(e, LLVMSub, read_slot(e, range->count), 1));
+    LLVMValueRef carry = word(e, 1);
+    for (size_t axis = 0; axis < 3; axis++) {
+        size_t offset = offsetof(struct launch_state, grid_size) + axis * sizeof(uint32_t);
+        e->block_index[axis] = read_slot(e, range->first[axis]);
+        LLVMValueRef next = binary(e, LLVMAdd, e->block_index[axis], carry);
+        LLVMValueRef wraps =
+            LLVMBuildICmp(e->b, LLVMIntEQ, next, launch_field(e, offset, e->i32), "");
+        write_slot(e, range->first[axis], choose(e, wraps, word(e, 0), next));
+        carry = resize(e, wraps, 32, false);
+    }
+}
+
+static LLVMValueRef has_blocks(struct emitter *e, const struct block_range *range) {
+    return compare_constant(e, LLVMIntNE, read_slot(e, range->count), 0);
+}
+
+/* Takes blocks that lie side by side, and returns the x index after the last. */
+static LLVMValueRef take_row(struct emitter *e, const struct block_range *range) {
+    LLVMValueRef first = read_slot(e, range->first[0]), remaining = read_slot(e, range->count);
+    LLVMValueRef room = binary(
+        e, LLVMSub, launch_field(e, offsetof(struct launch_state, grid_size), e->i32), first);
+    LLVMValueRef count = intrinsic(e, "llvm.umin", VALUES(resize(e, room, 64, false), remaining));
+    count = intrinsic(e, "llvm.umin", VALUES(count, constant_like(count, LONGEST_ROW)));
+    LLVMValueRef others = binary_constant(e, LLVMSub, count, 1);
+    LLVMValueRef last = binary(e, LLVMAdd, first, resize(e, others, 32, false));
+    write_slot(e, range->count, binary(e, LLVMSub, remaining, others));
+    write_slot(e, range->first[0], last);
+    take_block(e, range);
+    e->block_index[0] = first;
+    return binary_constant(e, LLVMAdd, last, 1);
+}
+
+static void take_team(struct emitter *e, const struct block_range *range, LLVMValueRef all_gangs) {
+    LLVMBasicBlockRef top = new_block(e, "each_member"), done = new_block(e, "team_formed");
+    start_team(e);
+    jump_and_enter(e, top, top);
+    take_block(e, range);
+    LLVMValueRef has_room = add_to_team(e, all_gangs);
+    branch(e, binary(e, LLVMAnd, has_room, has_blocks(e, range)), EITHER, top, done);
+    enter_block(e, done);
+    switch_member(e, word(e, 0));
 }
 
 static void emit_block_loop(struct emitter *e) {
     uint32_t width = e->program->width;
-    LLVMValueRef first_local = e->local, remaining = new_slot(e, e->i64), index_slots[3];
-    write_slot(e, remaining, LLVMGetParam(e->function, 1));
+    LLVMValueRef first_local = e->local;
+    struct block_range range = {.count = new_slot(e, e->i64)};
+    write_slot(e, range.count, LLVMGetParam(e->function, 1));
     for (size_t axis = 0; axis < 3; axis++) {
-        index_slots[axis] = new_slot(e, e->i32);
-        write_slot(e, index_slots[axis], e->block_index[axis]);
+        range.first[axis] = new_slot(e, e->i32);
+        write_slot(e, range.first[axis], e->block_index[axis]);
     }
     LLVMValueRef gang_count = binary_constant(
         e, LLVMUDiv, binary_constant(e, LLVMAdd, block_threads(e), width - 1), width);
+    LLVMValueRef all_gangs =
+        e->regions == NULL
+            ? NULL
+            : binary(e, LLVMLShr, word(e, UINT32_MAX), binary(e, LLVMSub, word(e, 32), gang_count));
     LLVMBasicBlockRef top = new_block(e, "each_block");
     jump_and_enter(e, top, top);
-    LLVMValueRef count = read_slot(e, remaining);
-    LLVMBasicBlockRef done = enter_if(e, compare_constant(e, LLVMIntNE, count, 0), LIKELY);
-    write_slot(e, remaining, binary_constant(e, LLVMSub, count, 1));
-    for (size_t axis = 0; axis < 3; axis++)
-        e->block_index[axis] = read_slot(e, index_slots[axis]);
-    if (e->regions != NULL)
-        emit_regions(e, gang_count);
+    LLVMBasicBlockRef done = enter_if(e, has_blocks(e, &range), LIKELY);
+    LLVMValueRef end_x = NULL;
+    if (e->team != NULL)
+        take_team(e, &range, all_gangs);
+    else if (e->regions == NULL && e->program->runs_by_rows)
+        end_x = take_row(e, &range);
     else
-        emit_gang_loop(e, gang_count);
-    advance_block(e, index_slots);
+        take_block(e, &range);
+    publish_block(e);
+    if (e->regions != NULL)
+        emit_regions(e, all_gangs);
+    else
+        emit_gang_loop(e, gang_count, end_x);
     jump_and_enter(e, top, done);
+    for (size_t axis = 0; axis < 3; axis++)
+        e->block_index[axis] = read_slot(e, range.first[axis]);
+    publish_block(e);
     publish(e, offsetof(struct gang, local), first_local);
     LLVMBuildRetVoid(e->b);
 }
@@ -248,6 +322,8 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
         result.local_gangs =
             ROUND_UP(threads != 0 ? threads : LARGEST_BLOCK, GANG_WIDTH) / GANG_WIDTH;
 
+    e.team = e.regions != NULL ? plan_team(&e) : NULL;
+    result.team_size = team_size(&e);
     e.routines = ARENA_ARRAY(e.arena, LLVMValueRef, program->routines.count);
     IR_FOR_EACH_ROUTINE (routine, program)
         e.routines[routine->index] = declare(&e, routine);

@@ -190,3 +190,19 @@ void emit_load(struct emitter *e, const struct ir_value *load) {
     }
     end_access(e, load);
 }
+
+void emit_prefetch(struct emitter *e, const struct ir_value *prefetch) {
+    enum { CACHE_LINE = 64, READ = 0, DATA = 1, EVERY_LEVEL = 3 };
+    const struct ir_value *address = prefetch->operands[0];
+    const struct shape *shape = shape_of(e, address);
+    if (shape->kind != SHAPE_LINEAR)
+        return;
+    uint32_t length = shape_piece_length(shape->pieces);
+    for (uint32_t first = 0; first < GANG_WIDTH; first += length) {
+        LLVMValueRef start = pointer_from(e, prefetch, lane_of(e, address, first));
+        for (uint32_t offset = 0; offset < length * prefetch->count; offset += CACHE_LINE)
+            intrinsic(e, "llvm.prefetch",
+                      VALUES(byte_offset(e, start, offset), word(e, READ), word(e, EVERY_LEVEL),
+                             word(e, DATA)));
+    }
+}

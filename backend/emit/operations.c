@@ -153,6 +153,9 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
                            : LLVMAtomicOrderingSequentiallyConsistent,
                        false, "");
         return NULL;
+    case OP_PREFETCH:
+        emit_prefetch(e, value);
+        return NULL;
     case OP_YIELD: /* it counts at the jump that follows */
         return NULL;
     case OP_PAUSE:

@@ -87,15 +87,18 @@ struct regions *plan_regions(struct emitter *e) {
 }
 
 LLVMValueRef new_gang_array(struct emitter *e, LLVMTypeRef type) {
-    return new_slot(e, LLVMArrayType2(type, e->result->local_gangs));
+    return new_slot(e, LLVMArrayType2(type, (uint64_t)e->result->local_gangs * team_size(e)));
 }
 
 LLVMValueRef own_element(struct emitter *e, LLVMValueRef array) {
+    LLVMValueRef first = binary_constant(e, LLVMMul, team_member(e), e->result->local_gangs);
     return element_pointer(e, LLVMGetElementType(LLVMGetAllocatedType(array)), array,
-                           read_slot(e, e->regions->current));
+                           binary(e, LLVMAdd, read_slot(e, e->regions->current), first));
 }
 
 void resume_gang(struct emitter *e) {
+    if (e->team != NULL)
+        locate_member(e);
     locate_gang(e, read_slot(e, e->regions->current));
 }
 
@@ -157,6 +160,10 @@ static void emit_dispatch(struct emitter *e, LLVMBasicBlockRef block_done) {
     struct regions *r = e->regions;
     enter_block(e, r->round_done);
     LLVMValueRef alive = read_slot(e, r->alive), yielded = read_slot(e, r->yielded);
+    if (e->team != NULL) { /* it has no barriers, so all its unfinished gangs have yielded */
+        yielded = alive = pass_round_on(e, alive, block_done);
+        write_slot(e, r->alive, alive);
+    }
     write_slot(e, r->due, choose(e, compare_constant(e, LLVMIntNE, yielded, 0), yielded, alive));
     write_slot(e, r->yielded, word(e, 0));
     branch(e, compare_constant(e, LLVMIntNE, alive, 0), EITHER, r->dispatch, block_done);
@@ -169,19 +176,18 @@ static void emit_dispatch(struct emitter *e, LLVMBasicBlockRef block_done) {
         LLVMAddCase(choice, word(e, index), r->list.items[index].turn);
 }
 
-void emit_regions(struct emitter *e, LLVMValueRef gang_count) {
+void emit_regions(struct emitter *e, LLVMValueRef all_gangs) {
     struct regions *r = e->regions;
     r->next_regions = new_gang_array(e, e->i32);
     r->masks = new_gang_array(e, e->i32);
     LLVMValueRef *slots[] = {&r->current, &r->yielded, &r->due, &r->alive};
-    LLVMValueRef all =
-        binary(e, LLVMLShr, word(e, UINT32_MAX), binary(e, LLVMSub, word(e, 32), gang_count));
+
     for (size_t i = 0; i < COUNT_OF(slots); i++) {
         *slots[i] = new_slot(e, e->i32);
-        write_slot(e, *slots[i], i < 2 ? word(e, 0) : all);
+        write_slot(e, *slots[i], i < 2 ? word(e, 0) : all_gangs);
     }
     LLVMBuildMemSet(e->b, r->next_regions, LLVMConstNull(integer_type(e, 8)),
-                    word(e, e->result->local_gangs * 4), 4);
+                    word(e, e->result->local_gangs * team_size(e) * 4), 4);
     r->dispatch = new_block(e, "dispatch");
     r->round_done = new_block(e, "round_done");
     for (uint32_t index = 0; index < r->list.count; index++)

@@ -17,7 +17,8 @@ void ir_close_loops(struct ir_function *function);
 void ir_split_at_barriers(struct ir_function *function);
 void ir_order_blocks(struct ir_function *function);
 bool ir_regroup_lanes(struct ir_function *function);
-bool ir_interleave_warps(struct ir_function *function);
+bool ir_interleave_warps(struct ir_program *program);
+void ir_prefetch(struct ir_program *program);
 
 void ir_collect_functions(struct ir_program *program, const struct ir_symbol *kernel);
 void ir_inline_calls(struct ir_program *program);

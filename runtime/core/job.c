@@ -36,14 +36,15 @@ size_t job_storage_size(const struct job_shape *shape, unsigned processors) {
 }
 
 static void choose_chunks(struct job *job, const struct job_shape *shape, uint64_t share_size) {
-    job->first_chunk = 1;
     job->largest_chunk = MAX_OF(share_size / CHUNKS_PER_SHARE, 1);
+    job->first_chunk = job->least_chunk = MIN_OF(MAX_OF(shape->least_chunk, 1), job->largest_chunk);
     if (shape->unit_nanoseconds == 0)
         return;
     uint64_t shortest = units_in(SHORT_CHUNK_NANOSECONDS, shape->unit_nanoseconds, share_size);
     job->largest_chunk = MAX_OF(job->largest_chunk, shortest);
-    job->first_chunk =
+    uint64_t longest =
         units_in(LONG_CHUNK_NANOSECONDS, shape->unit_nanoseconds, job->largest_chunk);
+    job->first_chunk = MAX_OF(longest, job->least_chunk);
 }
 
 void job_initialize(struct job *job, const struct job_shape *shape, unsigned processors,
@@ -113,7 +114,7 @@ static enum turn_end run_shares(struct turn *turn) {
             if (elapsed < LONG_CHUNK_NANOSECONDS / 2)
                 chunk = MIN_OF(chunk * 2, job->largest_chunk);
             else if (elapsed > LONG_CHUNK_NANOSECONDS * 2)
-                chunk = MAX_OF(chunk / 2, 1);
+                chunk = MAX_OF(chunk / 2, job->least_chunk);
         }
     }
     return TURN_EXHAUSTED;

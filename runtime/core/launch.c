@@ -163,7 +163,9 @@ static enum status submit(const struct launch_request *request, const struct fun
     float estimate = atomic_load_explicit(&launch.version->block_nanoseconds, memory_order_relaxed);
     struct work work = {
         .kind = &kind,
-        .shape = {.count = launch.block_count, .unit_nanoseconds = estimate},
+        .shape = {.count = launch.block_count,
+                  .unit_nanoseconds = estimate,
+                  .least_chunk = launch.version->compiled.team_size},
         .payload = &launch,
         .payload_size = sizeof(launch),
         .attachment = parameters,

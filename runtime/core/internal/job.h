@@ -18,6 +18,7 @@ typedef bool unit_function(void *data, struct block_range *range, unsigned seat)
 struct job_shape {
     uint64_t count;
     float unit_nanoseconds; /* an estimate, or 0 */
+    uint32_t least_chunk;   /* units that run faster together than apart, or 0 */
     /* Not 0 if units may wait on memory. They are then claimed one by one in increasing order, and
      * up to this many are under way at once. */
     uint32_t resident_limit;
@@ -40,7 +41,7 @@ struct job {
     unit_function *run;
     void *data;
     struct share *shares;
-    uint64_t first_chunk, largest_chunk;
+    uint64_t first_chunk, least_chunk, largest_chunk;
     uint32_t share_count, most_runners;
     bool may_wait;
     int priority;      /* lower is more urgent */

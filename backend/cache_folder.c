@@ -1,0 +1,135 @@
+#include "backend/cache_folder.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DEFAULT_MIB = 1024, MOST_MIB = 1 << 24, DISK_BLOCK = 4096 };
+
+static struct cache_folder chosen;
+
+static const char *setting(const char *name) {
+    const char *value = secure_getenv(name);
+    return value != NULL && *value != '\0' ? value : NULL;
+}
+
+static bool find_path(char *path, size_t size) {
+    const char *own = setting("HEDDLE_CACHE_DIR"), *caches = setting("XDG_CACHE_HOME");
+    const char *home = setting("HOME");
+    int length = -1;
+    if (own != NULL)
+        length = snprintf(path, size, "%s", own);
+    else if (caches != NULL)
+        length = snprintf(path, size, "%s/heddle", caches);
+    else if (home != NULL)
+        length = snprintf(path, size, "%s/.cache/heddle", home);
+    return length > 0 && (size_t)length + sizeof "/f" < size;
+}
+
+static bool is_private(const struct stat *status) {
+    return status->st_uid == geteuid() && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+static void choose_folder(void) {
+    const char *size = setting("HEDDLE_CACHE_MIB");
+    char *end = NULL;
+    unsigned long long mib = size != NULL ? strtoull(size, &end, 10) : DEFAULT_MIB;
+    chosen.has_bad_setting = size != NULL && (*end != '\0' || mib > MOST_MIB);
+    if (chosen.has_bad_setting) {
+        snprintf(chosen.description, sizeof chosen.description,
+                 "HEDDLE_CACHE_MIB is '%.40s', but must be a number from 0 to %d", size, MOST_MIB);
+    } else if (mib == 0 || !find_path(chosen.path, sizeof chosen.path)) {
+        snprintf(chosen.description, sizeof chosen.description, "none");
+    } else {
+        chosen.size_limit = mib << 20;
+        snprintf(chosen.description, sizeof chosen.description, "%s, up to %llu MiB", chosen.path,
+                 mib);
+    }
+}
+
+const struct cache_folder *cache_folder(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_folder);
+    return &chosen;
+}
+
+static void make_folders(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+    }
+    mkdir(path, S_IRWXU);
+}
+
+int open_shard(unsigned shard, bool creates) {
+    char path[sizeof chosen.path + 16];
+    snprintf(path, sizeof path, "%.*s/%x", PATH_MAX, cache_folder()->path, shard % SHARD_COUNT);
+    if (creates)
+        make_folders(path);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (folder < 0 || (fstat(folder, &status) == 0 && is_private(&status)))
+        return folder;
+    close(folder);
+    return -1;
+}
+
+static uint64_t on_disk(uint64_t size) {
+    return (size + DISK_BLOCK - 1) / DISK_BLOCK * DISK_BLOCK;
+}
+
+struct listed {
+    const char *name;
+    uint64_t size;
+    struct timespec used;
+};
+
+/* An entry that a killed process left half written counts too, and so goes in its turn. */
+static int is_entry(const struct dirent *file) {
+    return strstr(file->d_name, ENTRY_SUFFIX) != NULL;
+}
+
+static int by_last_use(const void *left, const void *right) {
+    struct timespec x = ((const struct listed *)left)->used,
+                    y = ((const struct listed *)right)->used;
+    if (x.tv_sec != y.tv_sec)
+        return x.tv_sec < y.tv_sec ? -1 : 1;
+    return (x.tv_nsec > y.tv_nsec) - (x.tv_nsec < y.tv_nsec);
+}
+
+static void evict(int shard, struct dirent **files, struct listed *entries, size_t count,
+                  uint64_t room) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct stat status = {0};
+        fstatat(shard, files[i]->d_name, &status, AT_SYMLINK_NOFOLLOW);
+        entries[i] =
+            (struct listed){files[i]->d_name, on_disk((uint64_t)status.st_size), status.st_mtim};
+        total += entries[i].size;
+    }
+    qsort(entries, count, sizeof *entries, by_last_use);
+    for (size_t i = 0; i < count && total > room; i++) {
+        unlinkat(shard, entries[i].name, 0);
+        total -= entries[i].size;
+    }
+}
+
+bool make_room(int shard, uint64_t size) {
+    uint64_t share = cache_folder()->size_limit / SHARD_COUNT;
+    struct dirent **files = NULL;
+    int count = on_disk(size) <= share ? scandirat(shard, ".", &files, is_entry, NULL) : -1;
+    struct listed *entries = count >= 0 ? calloc((size_t)count + 1, sizeof *entries) : NULL;
+    bool has_room = entries != NULL;
+    if (has_room)
+        evict(shard, files, entries, (size_t)count, share - on_disk(size));
+    for (int i = 0; i < count; i++)
+        free(files[i]);
+    free((void *)files);
+    free(entries);
+    return has_room;
+}

@@ -1,0 +1,88 @@
+/* Prefetches what a warp's contiguous accesses will touch a little later: in the next round of a
+ * loop that strides, or a few blocks further on where a block has several rows.  Needs closed,
+ * ordered loops. */
+#include <stdlib.h>
+
+#include "ir/analysis/streams.h"
+#include "ir/passes/passes.h"
+
+enum { BLOCKS_AHEAD = 4, LARGEST_ADDRESS = 32, MOST_PREFETCHES = 16, CACHE_LINE = 64 };
+
+struct prefetcher {
+    struct ir_builder b;
+    const struct ir_loop *loop; /* whose next round is meant, or NULL for a later block */
+    uint32_t budget;
+};
+
+/* The value as it will be later, or NULL if that isn't known yet. */
+static struct ir_value *later_value(struct prefetcher *p, struct ir_value *value) {
+    if (value->block == NULL || (p->loop != NULL && !ir_loop_contains(p->loop, value->block)))
+        return value;
+    if (p->loop != NULL && value->op == OP_PHI && value->block == p->loop->header)
+        return value->operands[ir_predecessor_index(value->block, ir_latch_of(p->loop))];
+    if (p->loop == NULL && value->op == OP_SPECIAL && value->mode == SPECIAL_BLOCK_X)
+        return ir_binary_constant(&p->b, OP_ADD, value, BLOCKS_AHEAD);
+    bool is_fixed = value->op == OP_SPECIAL || value->op == OP_SYMBOL ||
+                    (value->space == SPACE_PARAMETER && value->operands[0]->op == OP_CONSTANT);
+    if (is_fixed && ir_dominates(value->block, p->b.block))
+        return value;
+    if (!ir_is_arithmetic(value) || value->op >= OP_FADD || p->budget == 0)
+        return NULL;
+    p->budget--;
+    struct ir_value *operands[3], model = *value;
+    bool differs = !ir_dominates(value->block, p->b.block);
+    for (uint32_t i = 0; i < value->operand_count; i++) {
+        if ((operands[i] = later_value(p, value->operands[i])) == NULL)
+            return NULL;
+        differs |= operands[i] != value->operands[i];
+    }
+    model.operands = operands;
+    return differs ? ir_emit(&p->b, &model) : value;
+}
+
+/* Where the next round's values are known, and other warps have not yet had their turn. */
+static struct ir_value *end_of_round(const struct ir_loop *loop) {
+    const struct ir_block *latch = ir_latch_of(loop);
+    struct ir_value *earlier = latch->predecessors.items[0]->last->previous;
+    return earlier != NULL && earlier->op == OP_YIELD ? earlier : latch->last;
+}
+
+static bool is_worth_it(const struct ir_program *program, const struct ir_divergence *divergence,
+                        const struct ir_value *access) {
+    if (access->block->loop != NULL)
+        return !program->strides_by_grid && ir_stride_of(divergence, access) != STRIDE_NONE;
+    return ir_block_has_rows(program) && !program->runs_by_rows &&
+           ir_is_contiguous_access(divergence, access);
+}
+
+static bool is_covered(const struct ir_value *access, const struct ir_value *earlier) {
+    return earlier->operands[0] == access->operands[0] &&
+           llabs((long long)(earlier->immediate - access->immediate)) < CACHE_LINE;
+}
+
+void ir_prefetch(struct ir_program *program) {
+    struct ir_function *function = program->routines.items[0]->function;
+    const struct ir_divergence *divergence = ir_find_divergence(function, GANG_WIDTH);
+    program->runs_by_rows = ir_block_has_rows(program) && ir_streams_by_rows(function, divergence);
+    const struct ir_value *chosen[MOST_PREFETCHES];
+    uint32_t count = 0, value_count = function->value_count;
+    IR_FOR_EACH_BLOCK (block, function) {
+        IR_FOR_EACH_VALUE (access, block) {
+            bool is_wanted = access->id < value_count && count < MOST_PREFETCHES &&
+                             is_worth_it(program, divergence, access);
+            for (uint32_t i = 0; is_wanted && i < count; i++)
+                is_wanted = !is_covered(access, chosen[i]);
+            if (!is_wanted)
+                continue;
+            struct ir_value *place = block->loop != NULL ? end_of_round(block->loop) : access;
+            struct prefetcher p = {ir_builder_before(function, place), block->loop,
+                                   LARGEST_ADDRESS};
+            struct ir_value *address = later_value(&p, access->operands[0]);
+            if (address == NULL || address == access->operands[0])
+                continue;
+            chosen[count++] = access;
+            IR_EMIT(&p.b, .op = OP_PREFETCH, .immediate = access->immediate,
+                    .count = access->count * ir_access_type(access) / 8, IR_OPERANDS(address));
+        }
+    }
+}
