@@ -78,15 +78,18 @@ static long major_version(const char *nvcc) {
     return release != NULL ? strtol(release + strlen("release "), NULL, 10) : 0;
 }
 
-/* The loader splits LD_PRELOAD at these, and make, CMake and nvcc each unquote in their own way. */
-static const char *plain_library_folder(void) {
+static const char *searchable_library_folder(void) {
     const char *folder = library_folder();
-    const char *special = strpbrk(folder, " \t\n:;,\"'\\$`&|<>()*?[#");
-    if (special != NULL)
-        quit(EXIT_FAILURE,
-             "the loader and build tools cannot take the '%c' in %s; move heddle to a plainer path",
-             *special, folder);
+    if (strpbrk(folder, ":;") != NULL)
+        quit(EXIT_FAILURE, "the loader splits paths at ':' and ';', so it cannot search %s",
+             folder);
     return folder;
+}
+
+/* The loader splits LD_PRELOAD at spaces, and make, CMake and nvcc each unquote in their own way.
+ * So a folder that would need quoting is named only in search paths. */
+static bool needs_quoting(const char *folder) {
+    return strpbrk(folder, " \t\n,\"'\\$`&|<>()*?[#") != NULL;
 }
 
 /* Machine code is of no use to heddle. With -lineinfo even a cubin carries its PTX. */
@@ -106,11 +109,14 @@ static void steer_linker(const char *folder) {
     if (nvcc == NULL)
         return;
     const char *runtime = format_text("%s/libcudart.so.%ld", folder, major_version(nvcc));
-    if (access(runtime, R_OK) == 0)
-        extend("LDFLAGS", LAST, " ",
-               format_text("-Xlinker --push-state -Xlinker --no-as-needed -Xlinker %s "
-                           "-Xlinker --pop-state",
-                           runtime));
+    if (access(runtime, R_OK) != 0)
+        return;
+    if (needs_quoting(folder))
+        runtime = format_text("-l:%s", basename(runtime));
+    extend("LDFLAGS", LAST, " ",
+           format_text(
+               "-Xlinker --push-state -Xlinker --no-as-needed -Xlinker %s -Xlinker --pop-state",
+               runtime));
 }
 
 /* PyCUDA's cache key ignores NVCC_APPEND_FLAGS, so its usual cache holds cubins without PTX. */
@@ -142,11 +148,12 @@ int run_command(int count, char **words) {
     if (optind == count)
         quit_with_usage("name a program to run");
 
-    const char *folder = plain_library_folder();
+    const char *folder = searchable_library_folder();
     steer_linker(folder);
     steer_nvcc(folder, true);
     steer_pycuda();
-    extend("LD_PRELOAD", LAST, ":", format_text("%s/libheddle-preload.so", folder));
+    const char *preload = format_text("%s/libheddle-preload.so", folder);
+    extend("LD_PRELOAD", LAST, ":", needs_quoting(folder) ? basename(preload) : preload);
     /* A program built with AddressSanitizer would refuse to start under any preload. */
     extend("ASAN_OPTIONS", LAST, ":", "verify_asan_link_order=0");
     become(words + optind);
@@ -166,13 +173,17 @@ int nvcc_command(int count, char **words) {
     bool has_debug_info = false; /* which embeds PTX too, and makes nvcc warn of -lineinfo */
     for (int i = 1; i < count; i++)
         has_debug_info |= strcmp(words[i], "-G") == 0 || strcmp(words[i], "--device-debug") == 0;
-    const char *folder = plain_library_folder();
+    const char *folder = searchable_library_folder();
     steer_nvcc(folder, !has_debug_info);
 
     /* The older kind of search path wins over a toolkit on the user's LD_LIBRARY_PATH. */
     char **command = allocate((size_t)count + 2, sizeof *command);
     command[0] = (char *)nvcc;
-    command[1] = format_text("-Xlinker=--disable-new-dtags,-rpath=%s", folder);
+    command[1] = "-Xlinker=--disable-new-dtags";
+    if (needs_quoting(folder))
+        extend("LD_RUN_PATH", FIRST, ":", folder);
+    else
+        command[1] = format_text("%s,-rpath=%s", command[1], folder);
     memcpy(command + 2, words + 1, (size_t)(count - 1) * sizeof *words);
     become(command);
 }

@@ -14,6 +14,8 @@
 
 #include "cli/commands.h"
 
+enum { MAX_PIPE_SIZE = 256 << 20 }; /* so that an endless one is soon refused */
+
 static struct allocation {
     struct allocation *next;
     void *memory;
@@ -63,6 +65,8 @@ char *read_file(const char *path, size_t limit, size_t *size) {
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
         return NULL;
+    if (!S_ISREG(status.st_mode))
+        limit = MIN_OF(limit, MAX_PIPE_SIZE);
     char *bytes = NULL;
     errno = EFBIG;
     if ((size_t)status.st_size <= limit)

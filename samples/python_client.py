@@ -57,7 +57,7 @@ def main() -> int:
     device_sums = check(driver.cuMemAlloc(sums.nbytes))
     check(driver.cuMemcpyHtoD(device_values, values, values.nbytes))
 
-    arguments = [
+    arguments: list[np.ndarray] = [
         np.array(int(device_values), dtype=np.uint64),
         np.array(int(device_sums), dtype=np.uint64),
         np.array(values.size, dtype=np.int32),

@@ -6,7 +6,9 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -65,12 +67,16 @@ static void load_own_library(const char *name) {
 
 /* Apart from dlopen, whose tail call must leave no array behind. */
 __attribute__((noinline)) static bool open_own_library(const char *path, int mode, void **library) {
-    char own[PATH_MAX];
-    if (find_own_library(path, own)) {
+    char own[PATH_MAX], target[PATH_MAX];
+    bool has_folder = strchr(path, '/') != NULL;
+    /* A toolkit's libcudart.so is a link, whose target says which ABI the caller expects. */
+    if ((has_folder && cuda_library_name(path) != NULL && realpath(path, target) != NULL &&
+         find_own_library(target, own)) ||
+        find_own_library(path, own)) {
         *library = next_dlopen(own, mode);
         return true;
     }
-    if ((mode & RTLD_NOLOAD) == 0 && strchr(path, '/') != NULL)
+    if ((mode & RTLD_NOLOAD) == 0 && has_folder)
         visit_needed_libraries(path, load_own_library);
     return false;
 }
@@ -95,14 +101,15 @@ static bool is_same_file(const char *path, const char *other_path) {
            file.st_ino == other.st_ino;
 }
 
-/* Adds to the LD_PRELOAD that brought this library in, unless that has been tried. */
+/* Adds to the LD_PRELOAD that brought this library in, unless that has been tried, the
+ * path can't be written there, or the loader was run as a command (so that it has no base). */
 static void restart_with(const char *library, char **words, char **environment) {
     char **preload = environment;
     while (*preload != NULL && !has_prefix(*preload, "LD_PRELOAD="))
         preload++;
     char program[PATH_MAX] = "", extended[4 * PATH_MAX];
-    if (*preload == NULL || strstr(*preload, library) != NULL ||
-        readlink("/proc/self/exe", program, sizeof program - 1) < 0 ||
+    if (*preload == NULL || strstr(*preload, library) != NULL || strchr(library, ' ') != NULL ||
+        getauxval(AT_BASE) == 0 || readlink("/proc/self/exe", program, sizeof program - 1) < 0 ||
         snprintf(extended, sizeof extended, "%s:%s", *preload, library) >= (int)sizeof extended)
         return;
     char *original = *preload;

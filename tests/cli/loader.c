@@ -20,6 +20,9 @@ static const struct way {
      "13000\n"},
     {"$CC $S/opener.c && $CC $S/client.c -shared -fPIC -o plug-in.so" OTHER, "./a.out ./plug-in.so",
      "1\n", "13000\n"},
+    {"$CC $S/opener.c && cp other/libcudart.so.13 libcudart.so.12 && ln -s libcudart.so.12 "
+     "libcudart.so",
+     "./a.out ./libcudart.so | cut -c1-2", "1\n", "12\n"},
     /* Any other library is still found by its caller's own search path. */
     {"$CC $S/opener.c -Wl,-rpath,'$ORIGIN/other' && $CC $S/other_runtime.c -shared -o "
      "other/libplain.so",
@@ -51,7 +54,22 @@ START_TEST(a_program_without_cuda_loads_no_more_than_the_preload) {
 }
 END_TEST
 
+START_TEST(heddle_runs_from_a_folder_with_a_space) {
+    const char *folder = enter_scratch_folder();
+    COMMAND_OUTPUT("mkdir", "-p", "my tools/bin", "my tools/lib");
+    COMMAND_OUTPUT("cp", HEDDLE_COMMAND, "my tools/bin");
+    COMMAND_OUTPUT("ln", "-s", HEDDLE_LIBRARY_DIR, "my tools/lib");
+    const char *client = TEST_SOURCE_DIR "/loader/client.c";
+    struct command_result result =
+        RUN_COMMAND(format_text("%s/my tools/bin/heddle", folder), "run", "sh", "-c",
+                    "\"$0\" \"$1\" $LDFLAGS -lcudart && ./a.out", C_COMPILER, client);
+    ck_assert_str_eq(result.errors, "");
+    ck_assert_str_eq(result.output, "13000\n");
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, a_child_process_gets_heddles_runtime, ways);
+    ADD_TEST(suite, heddle_runs_from_a_folder_with_a_space);
     ADD_TEST(suite, a_program_without_cuda_loads_no_more_than_the_preload);
 }
