@@ -5,11 +5,17 @@
 #include <llvm-c/ExecutionEngine.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/OrcEE.h>
-#include <stddef.h>
+#include <stdlib.h>
 
+#include "backend/code_memory.h"
 #include "backend/target.h"
 
 enum { MOST_LIBRARY_ROUTINES = 32 };
+
+struct loaded_code {
+    LLVMOrcLLJITRef jit;
+    struct code_memory memory;
+};
 
 bool llvm_succeeded(LLVMErrorRef error, struct diagnostic *diagnostic) {
     if (error == NULL)
@@ -21,12 +27,10 @@ bool llvm_succeeded(LLVMErrorRef error, struct diagnostic *diagnostic) {
 }
 
 /* ORC's default layer is invisible to gdb. */
-static LLVMOrcObjectLayerRef create_layer(void *unused, LLVMOrcExecutionSessionRef session,
+static LLVMOrcObjectLayerRef create_layer(void *memory, LLVMOrcExecutionSessionRef session,
                                           const char *triple) {
-    (void)unused;
     (void)triple;
-    LLVMOrcObjectLayerRef layer =
-        LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
+    LLVMOrcObjectLayerRef layer = create_layer_in(memory, session);
     LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer,
                                                             LLVMCreateGDBRegistrationListener());
     return layer;
@@ -44,8 +48,15 @@ static LLVMErrorRef define_library_routines(LLVMOrcLLJITRef jit) {
 
 struct loaded_code *load_object(LLVMMemoryBufferRef object, const char *entry, uintptr_t *address,
                                 struct diagnostic *diagnostic) {
+    struct loaded_code *code = malloc(sizeof *code);
+    if (code == NULL || !reserve_code_memory(&code->memory, LLVMGetBufferSize(object))) {
+        diagnose(diagnostic, DIAGNOSTIC_OUT_OF_MEMORY, "no memory for a kernel's code");
+        LLVMDisposeMemoryBuffer(object);
+        free(code);
+        return NULL;
+    }
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
-    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_layer, NULL);
+    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_layer, &code->memory);
     LLVMOrcLLJITRef jit = NULL;
     LLVMOrcExecutorAddress found = 0;
     if (!llvm_succeeded(LLVMOrcCreateLLJIT(&jit, builder), diagnostic) ||
@@ -56,14 +67,19 @@ struct loaded_code *load_object(LLVMMemoryBufferRef object, const char *entry, u
                  diagnostic))
         llvm_succeeded(LLVMOrcLLJITLookup(jit, &found, entry), diagnostic);
     *address = found;
+    code->jit = jit;
     if (found != 0)
-        return (struct loaded_code *)jit;
-    unload_object((struct loaded_code *)jit);
+        return code;
+    unload_object(code);
     return NULL;
 }
 
 void unload_object(struct loaded_code *code) {
-    LLVMErrorRef error = code != NULL ? LLVMOrcDisposeLLJIT((LLVMOrcLLJITRef)code) : NULL;
+    if (code == NULL)
+        return;
+    LLVMErrorRef error = code->jit != NULL ? LLVMOrcDisposeLLJIT(code->jit) : NULL;
     if (error != NULL)
         LLVMConsumeError(error);
+    release_code_memory(&code->memory);
+    free(code);
 }

@@ -2,6 +2,8 @@ if(NOT TARGET heddle_test_driver)
   return()
 endif()
 
+heddle_add_test(finds SOURCES finds.c LIBRARIES heddle_test_driver)
+
 heddle_add_test(direct SOURCES compare.c generator.c writer.c values.c accesses.c statements.c
                 LIBRARIES heddle_test_driver ${CMAKE_DL_LIBS} ENVIRONMENT RANDOM_COUNT=40)
 target_compile_definitions(test_random_direct PRIVATE
