@@ -111,15 +111,25 @@ CUresult cuMemRangeGetAttributes(void **values, size_t *value_sizes,
     return CUDA_SUCCESS;
 }
 
+static CUresult find_pool_device(const CUmemLocation *location, CUmemAllocationType type,
+                                 CUdevice *device) {
+    REQUIRE(location != NULL &&
+            (type == CU_MEM_ALLOCATION_TYPE_PINNED || type == CU_MEM_ALLOCATION_TYPE_MANAGED));
+    if (type == CU_MEM_ALLOCATION_TYPE_MANAGED)
+        return driver_result(heddle_unsupported("a pool of managed memory"));
+    TRY(heddle_memory_location(location->type, location->id, device));
+    return *device != LOCATION_HOST ? CUDA_SUCCESS
+                                    : driver_result(heddle_unsupported("a pool of host memory"));
+}
+
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
-    int place;
-    REQUIRE(properties != NULL && properties->allocType != CU_MEM_ALLOCATION_TYPE_INVALID);
-    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED ||
-        properties->handleTypes != CU_MEM_HANDLE_TYPE_NONE)
-        return driver_result(heddle_unsupported("a managed or exportable memory pool"));
-    TRY(heddle_memory_location(properties->location.type, properties->location.id, &place));
+    CUdevice device;
+    REQUIRE(properties != NULL);
+    TRY(find_pool_device(&properties->location, properties->allocType, &device));
+    if (properties->handleTypes != CU_MEM_HANDLE_TYPE_NONE)
+        return driver_result(heddle_unsupported("an exportable memory pool"));
     return driver_result(
-        heddle_pool_create(place, properties->maxSize, (struct memory_pool **)pool));
+        heddle_pool_create(device, properties->maxSize, (struct memory_pool **)pool));
 }
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool) {
@@ -166,4 +176,23 @@ CUresult cuDeviceGetMemPool(CUmemoryPool *pool, CUdevice device) {
 
 CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
     return driver_result(heddle_pool_set_current(device, (struct memory_pool *)pool));
+}
+
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *pool, CUmemLocation *location,
+                                CUmemAllocationType type) {
+    CUdevice device;
+    TRY(find_pool_device(location, type, &device));
+    return cuDeviceGetDefaultMemPool(pool, device);
+}
+
+CUresult cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type) {
+    CUdevice device;
+    TRY(find_pool_device(location, type, &device));
+    return cuDeviceGetMemPool(pool, device);
+}
+
+CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool) {
+    CUdevice device;
+    TRY(find_pool_device(location, type, &device));
+    return cuDeviceSetMemPool(device, pool);
 }

@@ -23,9 +23,10 @@ uint32_t read_word(CUdeviceptr address) {
 }
 
 _Atomic uint32_t *new_flags(size_t count) {
-    void *flags;
+    void *flags = NULL;
     ASSERT_SUCCESS(cuMemAllocHost(&flags, count * sizeof(uint32_t)));
-    return memset(flags, 0, count * sizeof(uint32_t));
+    memset(flags, 0, count * sizeof(uint32_t));
+    return flags;
 }
 
 _Atomic uint32_t *hold_stream(CUstream stream) {

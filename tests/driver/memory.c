@@ -181,7 +181,7 @@ START_TEST(a_pool_keeps_accounts) {
     ASSERT_INVALID(cuMemPoolTrimTo(pool, 0));
     ASSERT_SUCCESS(cuMemFree(second));
     ASSERT_SUCCESS(cuDeviceGetDefaultMemPool(&fallback, 0));
-    ASSERT_SUCCESS(cuDeviceGetMemPool(&current, 0));
+    ASSERT_SUCCESS(cuMemGetMemPool(&current, &properties.location, properties.allocType));
     ck_assert_ptr_eq(current, fallback);
     ASSERT_INVALID(cuMemPoolDestroy(fallback));
 }

@@ -29,7 +29,7 @@ void free_variable(void *address);
 struct allocation *allocation_find(const void *address);
 /* Takes the kind, size, owner and flags from `info`. */
 enum status allocation_create(const struct memory_info *info, size_t alignment,
-                              struct allocation **allocation);
+                              struct allocation **result);
 /* Gives it a new id, and puts it on record. */
 enum status allocation_record(struct allocation *allocation);
 void allocation_forget(struct allocation *allocation);

@@ -105,7 +105,7 @@ struct command {
 /* From any stream handle to the stream itself. Also reports its context's sticky error. */
 enum status stream_resolve(struct stream *handle, struct stream **stream);
 enum status stream_create(struct context *context, unsigned flags, int priority,
-                          struct stream **stream);
+                          struct stream **result);
 
 /* With `wait`, returns once the work has been done, and reports a sticky error. */
 enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait);
