@@ -1,0 +1,91 @@
+/* Properties of the code that the compiler makes, as `heddle ir` prints it. */
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "tests/common/process.h"
+
+static char *print_stage(const char *file, const char *kernel, const char *block,
+                         const char *stage) {
+    return COMMAND_OUTPUT(HEDDLE_COMMAND, "ir", format_text(TEST_BINARY_DIR "/%s", file),
+                          "--kernel", kernel, "--block", block, "--stage", stage);
+}
+
+static const struct race_kernel {
+    const char *name, *block;
+    bool gathers;
+} race_kernels[] = {
+    {"bitonic", "512", false},    {"black_scholes", "128", false}, {"gelu", "256", false},
+    {"histogram", "256", false},  {"layernorm", "128", false},     {"mandelbrot", "16,16", false},
+    {"nbody", "256", false},      {"reduce_tree", "256", false},   {"reduce_warp", "256", false},
+    {"saxpy", "256", false},      {"scan", "256", false},          {"sgemm_tiled", "16,16", false},
+    {"softmax", "256", false},    {"spmv", "128", true},           {"stencil", "32,8", false},
+    {"transpose", "32,8", false}, {"triad", "256", false},
+};
+
+/* Whether the line that defines the value, such as "%12", calls it varying. */
+static bool is_varying(const char *text, const char *value) {
+    const char *line = strstr(text, format_text(" %.*s = ", (int)strcspn(value, " ,+-\n"), value));
+    ck_assert_ptr_nonnull(line);
+    return strncmp(strchr(line, ';'), "; varying", strlen("; varying")) == 0;
+}
+
+START_TEST(benchmark_kernels_are_wide_and_linear) {
+    const struct race_kernel *kernel = &race_kernels[_i];
+    const char *text = print_stage("race.ptx", kernel->name, kernel->block, "ssa");
+    ASSERT_CONTAINS(text, "wide form");
+    bool gathers = false;
+    for (const char *line = text; (line = strchr(line + 1, '\n')) != NULL;) {
+        char *own = format_text("%.*s", (int)strcspn(line + 1, "\n"), line + 1);
+        const char *access =
+            strstr(own, " load.") != NULL ? strstr(own, " load.") : strstr(own, " store.");
+        if (access != NULL && strchr(access, '%') != NULL)
+            gathers |= is_varying(text, strchr(access, '%'));
+    }
+    ck_assert_msg(gathers == kernel->gathers, "%s %s", kernel->name,
+                  gathers ? "gathers" : "doesn't gather");
+}
+END_TEST
+
+START_TEST(a_warp_of_two_rows_has_two_bases) {
+    ASSERT_CONTAINS(print_stage("race.ptx", "sgemm_tiled", "16,16", "ssa"),
+                    "; stride 4 in 2 pieces");
+}
+END_TEST
+
+static const struct cpu_case {
+    const char *name, *present, *absent;
+} cpus[] = {
+    {"sse4.2", "%xmm", "%ymm"},
+    {"avx2", "%ymm", "%zmm"},
+    {"avx512", "%zmm", "vpmaskmov"},
+    {"aarch64", ".4s", "%xmm"},
+};
+
+START_TEST(each_cpu_gets_its_own_vectors) {
+    static const char *const kernels[][2] = {{"race.ptx", "black_scholes"},
+                                             {"race.ptx", "reduce_warp"},
+                                             {"loops.ptx", "grid_stride_shared_sum"},
+                                             {"loops.ptx", "swap_fields"}};
+    setenv("HEDDLE_CPU", cpus[_i].name, 1);
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        const char *assembly = print_stage(kernels[i][0], kernels[i][1], "256", "asm");
+        ASSERT_CONTAINS(assembly, cpus[_i].present);
+        ASSERT_LACKS(assembly, cpus[_i].absent);
+    }
+}
+END_TEST
+
+START_TEST(an_unknown_cpu_is_refused) {
+    setenv("HEDDLE_CPU", "z80", 1);
+    struct command_result result = RUN_COMMAND(HEDDLE_COMMAND, "ir", TEST_BINARY_DIR "/loops.ptx");
+    ck_assert_int_ne(result.status, 0);
+    ASSERT_CONTAINS(result.errors, "HEDDLE_CPU is 'z80'");
+}
+END_TEST
+
+void add_tests(Suite *suite) {
+    ADD_TABLE_TEST(suite, benchmark_kernels_are_wide_and_linear, race_kernels);
+    ADD_TEST(suite, a_warp_of_two_rows_has_two_bases);
+    ADD_TABLE_TEST(suite, each_cpu_gets_its_own_vectors, cpus);
+    ADD_TEST(suite, an_unknown_cpu_is_refused);
+}
