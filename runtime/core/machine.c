@@ -73,6 +73,16 @@ void adopt_process_affinity(void) {
         sched_setaffinity(0, sizeof(affinity), affinity);
 }
 
+void steer_away_from_here(pthread_t thread) {
+    int here = sched_getcpu();
+    if (!find_affinity() || here < 0)
+        return;
+    cpu_set_t others[COUNT_OF(affinity)];
+    memcpy(others, affinity, sizeof(others));
+    CPU_CLR_S(here, sizeof(others), others);
+    pthread_setaffinity_np(thread, sizeof(others), others);
+}
+
 unsigned count_processors(void) {
     uint64_t count = find_affinity() ? CPU_COUNT_S(sizeof(affinity), affinity) : 1;
     uint64_t quota[2], period[2]; /* version 1 of control groups, as a container sees it */

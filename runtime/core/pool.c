@@ -14,6 +14,7 @@ enum {
 
 struct worker {
     struct link link;
+    pthread_t thread;
     sem_t wake;
     int seat;
 };
@@ -116,6 +117,10 @@ static bool wake_worker(int seat) {
         struct link *link = list_take_first(&pool.sleeping_workers);
         struct worker *worker = CONTAINER_OF(link, struct worker, link);
         worker->seat = seat;
+        /* Linux likes to wake a thread on its waker's CPU, and the two then take turns there for
+         * milliseconds. Only for the host's seat is that CPU about to be free. */
+        if (seat != HOST_SEAT)
+            steer_away_from_here(worker->thread);
         sem_post(&worker->wake);
         return true;
     }
@@ -265,7 +270,7 @@ static void work_in_seat(int seat) {
 }
 
 static void run_worker(void *argument) {
-    struct worker worker = {.seat = (int)(intptr_t)argument};
+    struct worker worker = {.thread = pthread_self(), .seat = (int)(intptr_t)argument};
     sem_init(&worker.wake, 0, 0);
     for (;;) {
         scheduler_lock();
@@ -278,6 +283,8 @@ static void run_worker(void *argument) {
         list_append(&pool.sleeping_workers, &worker.link);
         scheduler_unlock();
         semaphore_wait(&worker.wake);
+        if (worker.seat != HOST_SEAT)
+            adopt_process_affinity();
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef HEDDLE_RUNTIME_CORE_INTERNAL_THREADS_H
 #define HEDDLE_RUNTIME_CORE_INTERNAL_THREADS_H
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -30,6 +31,8 @@ void semaphore_wait(sem_t *semaphore);
 unsigned count_processors(void);
 /* For a new thread, since the one that started it may be pinned to a single CPU. */
 void adopt_process_affinity(void);
+/* Keeps a sleeping thread off the caller's CPU, until it calls the function above. */
+void steer_away_from_here(pthread_t thread);
 /* The machine's memory, or the control group's limit if that is lower. */
 uint64_t measure_host_memory(void);
 
