@@ -1,6 +1,6 @@
 /* cuBLAS on heddle against the same CBLAS called directly.
  *
- *     bench-blas [gemm | gemm-large | epilogues | precisions | batches | latency]...
+ *     bench-blas [gemm | gemm-large | epilogues | precisions | thin | batches | latency]...
  *
  * The sides of a comparison take turns for some rounds, and each keeps its best. A pause comes
  * before each turn, since either side's threads go on spinning for a while after their work. */
@@ -84,10 +84,11 @@ static void fill_inputs(const struct bench *bench, enum data_type type) {
 
 static void compare(const struct bench *bench, struct side *sides, size_t count, int rounds,
                     int calls) {
+    enum data_type filled = NO_TYPE;
     for (int round = 0; round < rounds; round++) {
         for (struct side *side = sides; side < sides + count; side++) {
-            if (round == 0 || side->type != sides[side == sides ? count - 1 : 0].type)
-                fill_inputs(bench, side->type);
+            if (side->type != filled)
+                fill_inputs(bench, filled = side->type);
             usleep(PAUSE_MICROSECONDS);
             double start = seconds_now();
             for (int index = 0; index < calls; index++)
@@ -218,6 +219,23 @@ static void bench_precisions(struct bench *bench) {
     }
 }
 
+/* A matrix of weights times one vector. */
+static void thin_gemm(const struct bench *bench, const struct side *side) {
+    int n = bench->size;
+    CHECK(cublasSgemmEx(bench->handle, CUBLAS_OP_T, CUBLAS_OP_N, n, 1, n, &single_one, bench->a,
+                        side->type, n, bench->b, side->type, n, &single_zero, bench->c, side->type,
+                        n));
+}
+
+static void bench_thin(struct bench *bench) {
+    struct side sides[] = {{"SGEMM", thin_gemm, .type = CUDA_R_32F},
+                           {"f16", thin_gemm, .type = CUDA_R_16F}};
+    bench->size = LARGEST;
+    compare(bench, sides, COUNT_OF(sides), 3, 10);
+    for (size_t index = 0; index < COUNT_OF(sides); index++)
+        report("one column", bench->size, &sides[index], sides);
+}
+
 static void bench_batches(struct bench *bench) {
     static const int shapes[][2] = {{16, 10000}, {64, 600}, {256, 16}};
     for (size_t index = 0; index < COUNT_OF(shapes); index++) {
@@ -271,7 +289,8 @@ static const struct group {
     void (*run)(struct bench *bench);
 } groups[] = {{"gemm", bench_gemm},           {"gemm-large", bench_large_gemm},
               {"epilogues", bench_epilogues}, {"precisions", bench_precisions},
-              {"batches", bench_batches},     {"latency", bench_latency}};
+              {"thin", bench_thin},           {"batches", bench_batches},
+              {"latency", bench_latency}};
 
 static void *allocate(size_t size) {
     CUdeviceptr address;
@@ -298,9 +317,8 @@ static const struct group *find_group(const char *name) {
     for (size_t index = 0; index < COUNT_OF(groups); index++)
         if (strcmp(groups[index].name, name) == 0)
             return &groups[index];
-    fprintf(
-        stderr,
-        "usage: bench-blas [gemm | gemm-large | epilogues | precisions | batches | latency]...\n");
+    fprintf(stderr, "usage: bench-blas [gemm | gemm-large | epilogues | precisions | thin | "
+                    "batches | latency]...\n");
     exit(2);
 }
 

@@ -84,6 +84,9 @@ static bool has_valid_layout(const struct call *call) {
         return false;
     if (call->routine == ROUTINE_MATINV && call->n > MATINV_SIZE_LIMIT)
         return false;
+    bool inverts = call->routine == ROUTINE_MATINV || call->routine == ROUTINE_GETRI;
+    if (inverts && call->batch_count > 0 && call->result.address == NULL)
+        return false; /* a singular matrix would go unnoticed */
     return has_valid_step(call, &call->a, info->a_rows) &&
            has_valid_step(call, &call->b, info->b_rows) &&
            has_valid_step(call, &call->c, info->c_rows);

@@ -100,6 +100,9 @@ struct product {
     double complex alpha, beta;
 };
 
+/* thin_product.c: A is in f16 or bf16, the others are in f32, and k is not 0. */
+void multiply_thin(const struct product *product, bool may_use_pool);
+
 /* At most 2^30 elements of a level-1 call, as CBLAS wants them, and what they add to its result. */
 struct vector_piece {
     int length;

@@ -1,13 +1,13 @@
 /* Matrix products, D = epilogue(alpha op(A) op(B) + beta C), in three stages:
  *   widen     f16 and bf16 inputs become f32, in scratch memory
- *   multiply  by CBLAS, by the small kernel, or by the int8 kernel
+ *   multiply  by CBLAS, or by one of heddle's kernels: for small, thin and int8 products
  *   finish    one pass that scales, applies the epilogue and rounds to D's type
  * A plain product in S, D, C or Z has only the second, straight into D. */
 #include "blas/engine/engine.h"
 
 /* The small kernel packs nothing but one panel of A, so it suits matrices that fit in the cache. A
  * lone product goes to it only while CBLAS's setting up would cost as much as the sums. */
-enum { SMALL_EXTENT = 256, TINY_PRODUCT = 32 * 32 * 32 };
+enum { SMALL_EXTENT = 256, TINY_PRODUCT = 32 * 32 * 32, THIN_COLUMNS = 32 };
 
 /* More terms than this could overflow an int32, which an f32 result must not notice. */
 enum { INT8_EXACT_TERMS = (1 << 17) - 1 };
@@ -127,6 +127,11 @@ static bool sums_an_input(const struct call *call) {
     return call->epilogue & (STEP_SUM_A | STEP_SUM_B);
 }
 
+static bool uses_thin_kernel(const struct call *call) {
+    return is_half(call->a.type) && call->n <= THIN_COLUMNS && call->k != 0 &&
+           !sums_an_input(call) && !uses_small_kernel(call);
+}
+
 static struct product describe_product(const struct call *item, void **scratch, bool may_use_pool) {
     struct product product = {item->m, item->n, item->k, item->op_a, item->op_b,
                               item->a, item->b, item->d, 1,          0};
@@ -134,8 +139,9 @@ static struct product describe_product(const struct call *item, void **scratch, 
         product.a.step = item->m;
         product.b.step = item->n;
     } else if (item->a.type != sum_type(item)) {
-        product.a = widen_matrix(&item->a, stored_shape(item->op_a, item->m, item->k),
-                                 sum_type(item), scratch, may_use_pool);
+        if (!uses_thin_kernel(item))
+            product.a = widen_matrix(&item->a, stored_shape(item->op_a, item->m, item->k),
+                                     sum_type(item), scratch, may_use_pool);
         product.b = widen_matrix(&item->b, stored_shape(item->op_b, item->k, item->n),
                                  sum_type(item), scratch, may_use_pool);
     }
@@ -155,7 +161,9 @@ static void run_float_item(const struct call *item, void *scratch, bool may_use_
         product.c = take_scratch(&scratch, item->m, item->n, type);
     }
 
-    if (uses_small_kernel(item))
+    if (uses_thin_kernel(item))
+        multiply_thin(&product, may_use_pool);
+    else if (uses_small_kernel(item))
         FOR_REAL_TYPE(multiply_small, type)(&product);
     else
         FOR_TYPE(multiply_with_cblas, type)(&product);
@@ -177,7 +185,8 @@ static size_t float_scratch_size(const struct call *call) {
     enum data_type type = sum_type(call);
     size_t size = sums_into_d(call) ? 0 : scratch_size(call->m, call->n, type);
     if (call->a.type != type)
-        size += scratch_size(call->m, call->k, type) + scratch_size(call->k, call->n, type);
+        size += scratch_size(uses_thin_kernel(call) ? 0 : call->m, call->k, type) +
+                scratch_size(call->k, call->n, type);
     return size;
 }
 

@@ -63,6 +63,7 @@ static void refuse_level3(void *one, void *in, void *out) {
     INVALID(Sdgmm, 0, 4, 3, in, 3, in, 1, out, 4);
     INVALID(SgetrfBatched, 4, &out, 3, NULL, out, 1);
     INVALID(SmatinvBatched, 33, &in, 33, &out, 33, out, 1);
+    INVALID(SgetriBatched, 4, &in, 4, NULL, &out, 4, NULL, 1);
     int verdict = 0;
     INVALID(SgetrsBatched, N, 4, -1, &in, 4, NULL, &out, 4, &verdict, 1);
     ck_assert_int_eq(verdict, -3);

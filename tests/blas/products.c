@@ -129,6 +129,22 @@ START_TEST(gemm_ex_in_each_combination_of_types) {
 }
 END_TEST
 
+START_TEST(a_large_half_matrix_times_a_few_columns) {
+    for (begin_trials(); next_trial(12);) {
+        use_precision(PRECISION_S);
+        enum data_type input = CHOOSE(CUDA_R_16F, CUDA_R_16BF);
+        struct matrix a = make_operand(input, trial.op_a, 270, 290),
+                      b = make_operand(input, trial.op_b, 290, 2);
+        struct matrix c = make_operand(CHOOSE(input, CUDA_R_32F), CUBLAS_OP_N, 270, 2);
+        poison_if_unread(&c);
+        CALL_ONLY(SgemmEx, trial.op_a, trial.op_b, 270, 2, 290, ALPHA, a.data, input, a.step,
+                  b.data, input, b.step, BETA, c.data, c.type, c.step);
+        expect_product(&c, trial.alpha, &a, trial.op_a, &b, trial.op_b, trial.beta);
+        VERIFY(c);
+    }
+}
+END_TEST
+
 /* f32 holds neither of the sums, and pairs of -128 overflow the 16 bits of some instructions. */
 START_TEST(int8_sums_are_exact) {
     enum { TERMS = 70000 };
@@ -186,6 +202,7 @@ void add_product_tests(Suite *suite) {
     ADD_TEST(suite, gemm_in_each_precision);
     ADD_TEST(suite, hgemm);
     ADD_TABLE_TEST(suite, gemm_ex_in_each_combination_of_types, type_cases);
+    ADD_TEST(suite, a_large_half_matrix_times_a_few_columns);
     ADD_TEST(suite, int8_sums_are_exact);
     ADD_TEST(suite, every_half_is_widened_and_rounded_to_nearest_even);
     ADD_TEST(suite, inputs_may_be_missing_where_alpha_is_zero);
