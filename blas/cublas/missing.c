@@ -42,7 +42,7 @@ SDCZ(ONE, syrk) SDCZ(ONE, syr2k) SDCZ(ONE, trmm) SDCZ(ONE, trsm) CZ(ONE, hemm) C
 CZ(ONE, her2k)
 
 /* Those of its routines that return a number return one that can't pass for a result. */
-#define NOT_A_NUMBER(type, name) MISSING_FUNCTION(type, cublas##name, (type)CMPLX(NAN, NAN))
+#define NOT_A_NUMBER(type, name) MISSING_FUNCTION(type, cublas##name, (type)(NAN + NAN * I))
 #define NORMS(name) NOT_A_NUMBER(float, S##name) NOT_A_NUMBER(double, D##name) \
                     NOT_A_NUMBER(float, Sc##name) NOT_A_NUMBER(double, Dz##name)
 #define DOTS(name)  NOT_A_NUMBER(float complex, C##name) NOT_A_NUMBER(double complex, Z##name)

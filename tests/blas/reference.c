@@ -86,7 +86,7 @@ number load_number(const void *data, enum data_type type, int index) {
     case CUDA_R_8I:
         return bytes[index];
     case CUDA_C_8I:
-        return CMPLX(bytes[2 * index], bytes[2 * index + 1]);
+        return bytes[2 * index] + bytes[2 * index + 1] * I;
     case CUDA_R_16F:
         return (float)((const _Float16 *)data)[index];
     case CUDA_R_16BF:
@@ -179,8 +179,8 @@ static void fill(struct matrix *matrix) {
     matrix->data = allocate_for_trial(matrix->size * element_size(matrix->type));
     matrix->expected = allocate_for_trial(matrix->size * sizeof(number));
     for (int index = 0; index < matrix->size; index++) {
-        number value =
-            CMPLX(random_below(2 * range + 1) - range, random_below(2 * range + 1) - range);
+        number value = random_below(2 * range + 1) - range;
+        value += (random_below(2 * range + 1) - range) * I;
         store_number(matrix->data, matrix->type, index, value);
         matrix->expected[index] = load_number(matrix->data, matrix->type, index);
     }
