@@ -86,10 +86,10 @@ static const uint64_t edges[] = {
 
 enum {
     PAIR_COUNT = COUNT_OF(edges) * COUNT_OF(edges),
-    INPUT_COUNT = 4 * PAIR_COUNT,
-    BLOCK_SIZE = 8 * COUNT_OF(edges),
+    INPUT_COUNT = 3 * PAIR_COUNT,
+    BLOCK_SIZE = 6 * COUNT_OF(edges),
     MAX_INSTRUCTIONS = 128,
-    CONSTANT_RUNS = 2, /* of each instruction, after the one from memory */
+    CONSTANT_RUNS = 1, /* of each instruction, after the one from memory */
 };
 
 struct input {
