@@ -48,7 +48,7 @@ static bool is_poll(const struct search *s, const struct ir_value *value, bool r
 struct loop_survey {
     value_list exits, other_branches;
     bool rereads; /* something in it, such as a fence, lets plain loads see new values */
-    bool has_conditional_exit, has_poll;
+    bool has_conditional_exit, has_poll, has_barrier;
 };
 
 static struct loop_survey survey_loop(struct search *s, const struct ir_loop *loop) {
@@ -60,6 +60,7 @@ static struct loop_survey survey_loop(struct search *s, const struct ir_loop *lo
             survey.rereads |= value->op == OP_FENCE || value->op == OP_PAUSE ||
                               value->order > ORDER_RELAXED ||
                               (value->op == OP_CALL && is_poll(s, value, false));
+            survey.has_barrier |= value->op == OP_BARRIER || value->op == OP_WARP_SYNC;
             survey.has_poll |= is_poll(s, value, false);
         }
         if (block->last->op != OP_BRANCH)
@@ -78,6 +79,15 @@ static void follow(struct search *s, value_list *values) {
         ARRAY_PUSH(s->function->arena, s->work, ARRAY_POP(*values));
 }
 
+/* What a plain load finds may have come from a poll: the thread's own, or that of another thread
+ * which polls for the whole block. */
+static bool may_relay_poll(const struct loop_survey *survey, const struct ir_value *value) {
+    if (value->op != OP_LOAD || !survey->has_poll)
+        return false;
+    return value->space == SPACE_LOCAL ||
+           (survey->has_barrier && (value->space == SPACE_SHARED || value->space == SPACE_GENERIC));
+}
+
 static bool is_wait_loop(struct search *s, const struct ir_loop *loop) {
     struct loop_survey survey = survey_loop(s, loop);
     if (!survey.has_poll && !survey.rereads)
@@ -92,9 +102,7 @@ static bool is_wait_loop(struct search *s, const struct ir_loop *loop) {
             !ir_loop_contains(loop, value->block))
             continue;
         s->seen_in[value->id] = loop->index + 1;
-        /* What a plain load of local memory finds may have come from a poll. */
-        if (is_poll(s, value, survey.rereads) ||
-            (value->op == OP_LOAD && value->space == SPACE_LOCAL && survey.has_poll))
+        if (is_poll(s, value, survey.rereads) || may_relay_poll(&survey, value))
             return true;
         if (value->op == OP_PHI && value->block != loop->header)
             follow(s, &survey.other_branches); /* they choose among its operands */

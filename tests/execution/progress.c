@@ -30,6 +30,10 @@ static uint32_t block_waits_for_the_one_before(struct thread t) {
     return total;
 }
 
+static uint32_t block_polls_for_a_later_block(struct thread t) {
+    return t.shape.grid[0] - 1 - t.block;
+}
+
 static uint32_t clocks_advance(struct thread t) {
     (void)t;
     return 1;
@@ -42,6 +46,7 @@ static const struct kernel_case cases[] = {
     CASE(threads_take_turns_from_the_last, WHOLE_WARPS),
     CASE(flag_passed_between_warps, WHOLE_WARPS),
     CASE(block_waits_for_the_one_before, MANY_BLOCKS),
+    CASE(block_polls_for_a_later_block, WHOLE_WARPS),
     CASE(clocks_advance, WHOLE_WARPS),
 };
 

@@ -85,6 +85,24 @@ CASE(block_waits_for_the_one_before) {
     return total;
 }
 
+/* One thread polls for the whole block, which learns of it through plain shared memory. */
+CASE(block_polls_for_a_later_block) {
+    __shared__ uint32_t news;
+    volatile uint32_t *flags = t.scratch;
+    news = 0;
+    while (t.block + 1 < gridDim.x) {
+        __syncthreads();
+        if (t.index == 0)
+            news = flags[t.block + 1];
+        __syncthreads();
+        if (news != 0)
+            break;
+    }
+    if (t.index == 0)
+        flags[t.block] = gridDim.x - t.block;
+    return news;
+}
+
 /* A barrier across the grid, three times over, while each block keeps a word in shared memory. */
 extern "C" __global__ void rotate_among_blocks(uint32_t *words, uint32_t *arrivals) {
     __shared__ uint32_t kept;
