@@ -70,6 +70,9 @@ void check_kernel(CUfunction kernel, const struct kernel_case *test, enum form f
         {FULL_BLOCK, {.grid = {2, 1, 1}, .block = {1024, 1, 1}}},
         {MANY_BLOCKS, {.grid = {50, 4, 1}, .block = {40, 1, 1}}},
     };
+    for (unsigned i = 0; test->shapes == MANY_SHAPES && i < 20; i++)
+        check_shape(kernel, test, form,
+                    (struct launch_shape){{2, 1, 1}, {i + 1, i % 7 + 1, i % 3 + 1}, 0});
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         if (shapes[i].set == test->shapes)
             check_shape(kernel, test, form, shapes[i].shape);

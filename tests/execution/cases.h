@@ -26,6 +26,7 @@ enum shapes {
     WHOLE_WARPS, /* 96 threads in rows of 16 */
     FULL_BLOCK,  /* 1024 threads */
     MANY_BLOCKS,
+    MANY_SHAPES, /* more than get a compiled version of their own */
 };
 
 enum { DYNAMIC_SHARED_SIZE = 4096, SCRATCH_WORDS = 4096 };

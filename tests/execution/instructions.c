@@ -59,6 +59,10 @@ static uint32_t reductions(struct thread t) {
            15U * signed_most;
 }
 
+static uint32_t barrier_and_ballot(struct thread t) {
+    return input_at(t, t.index / 2) + t.count + warp_lanes(t);
+}
+
 static uint32_t indexed_branch(struct thread t) {
     const uint32_t results[] = {t.x * 3 + 1, t.x + 1, 7, t.x + 1};
     return results[t.x % 4];
@@ -86,7 +90,7 @@ static const struct {
     struct kernel_case test;
     const char *body;
 } cases[] = {
-    {CASE(thread_indices, ANY_SHAPE),
+    {CASE(thread_indices, MANY_SHAPES),
      "mov.v4.u32 {%r0, %r1, %r2, %r3}, %tid; mad.lo.u32 %y, %r1, 0x100, %r0;"
      "mad.lo.u32 %y, %r2, 0x10000, %y; mov.u32 %r0, %ntid.z; mad.lo.u32 %y, %r0, 0x1000000, %y;"},
     {CASE(block_indices, ANY_SHAPE),
@@ -134,6 +138,11 @@ static const struct {
     {{"one_member_is_elected", one, WHOLE_WARPS},
      "and.b32 %r1, %lane, 16; shl.b32 %r1, 0xffff, %r1; elect.sync %r0|%p0, %r1;"
      "vote.sync.ballot.b32 %r2, %p0, %r1; shr.u32 %y, %r2, %r0;"},
+    {CASE(barrier_and_ballot, MANY_SHAPES),
+     ".shared .b32 words[1024]; mov.u32 %r0, words; mad.lo.u32 %r1, %index, 4, %r0;"
+     "st.shared.u32 [%r1], %x; setp.lt.u32 %p0, %lane, 32; bar.red.popc.u32 %y, 0, %p0;"
+     "shr.u32 %r1, %index, 1; mad.lo.u32 %r1, %r1, 4, %r0; ld.shared.u32 %r1, [%r1];"
+     "vote.sync.ballot.b32 %r2, %p0, -1; add.u32 %y, %y, %r1; add.u32 %y, %y, %r2;"},
     {CASE(indexed_branch, ANY_SHAPE),
      "and.b32 %r0, %x, 3; mov.u32 %y, %x; targets: .branchtargets triple, add_one, seven, add_one;"
      "brx.idx %r0, targets; seven: mov.u32 %y, 7; bra done; triple: mul.lo.u32 %y, %y, 3;"

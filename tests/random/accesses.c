@@ -135,6 +135,11 @@ static name input_load(struct writer *w, const struct scope *scope) {
     return load(w, global_place(w, element, base, index, is_signed, (int32_t)below(w, 9) - 4));
 }
 
+name contiguous_load(struct writer *w, name index) {
+    const struct element *element = &PICK(w, elements);
+    return load(w, global_place(w, element, "input", index, one_in(w, 2), 0));
+}
+
 static name shared_load(struct writer *w, const struct scope *scope) {
     if (!scope->shared_is_open)
         return load(w, own_shared_place(w));
@@ -189,8 +194,8 @@ void choose_arrays(struct writer *w) {
     const uint32_t *block = w->launch.block;
     uint32_t threads = block[0] * block[1] * block[2];
     for (uint32_t row = FIRST_ARRAY_ROW; row < OUTPUT_ROWS; row++) {
-        w->rows[row] =
-            random_array(w, ROUND_UP(threads * w->launch.blocks, 32), ROW_SIZE / 2 - 1024);
+        w->rows[row] = random_array(
+            w, ROUND_UP(threads * w->launch.grid[0] * w->launch.grid[1], 32), ROW_SIZE / 2 - 1024);
         w->rows[row].start = (int32_t)below(w, 100) - 50;
     }
     if (one_in(w, 2))

@@ -69,7 +69,7 @@ static bool gives(const char *expected, CUfunction kernel, const struct batch *b
                   uint64_t index) {
     static _Alignas(16) char actual[OUTPUT_SIZE];
     struct random_launch launch = batch->launches[index];
-    struct launch_shape shape = {.grid = {launch.blocks}};
+    struct launch_shape shape = {.grid = {launch.grid[0], launch.grid[1]}};
     memcpy(shape.block, launch.block, sizeof shape.block);
     const char *input = batch->input, *table = batch->table;
     char *output = memset(actual, 0, sizeof actual);

@@ -22,10 +22,13 @@ static const struct line common_head = {
     "COMMON_VARIABLES;",
     ".local .align 4 .b8 local_array[32]; .reg .pred p; .reg .b16 s; .reg .b64 d, e, moved;\n"
     ".reg .b32 t, u, h, x, y, z, width, threads, block, flat, position, lane, warp;\n"
+    ".reg .b32 column, across, span;\n"
     "mov.u32 x, %tid.x; mov.u32 y, %tid.y; mov.u32 z, %tid.z; mov.u32 width, %ntid.x;\n"
     "mov.u32 t, %ntid.y; mad.lo.u32 flat, z, t, y; mad.lo.u32 flat, flat, width, x;\n"
-    "mov.u32 u, %ntid.z; mul.lo.u32 t, t, u; mul.lo.u32 threads, t, width; mov.u32 block, "
-    "%ctaid.x;\n"
+    "mov.u32 u, %ntid.z; mul.lo.u32 t, t, u; mul.lo.u32 threads, t, width; \n"
+    "mov.u32 column, %ctaid.x; mov.u32 t, %ctaid.y; mov.u32 u, %nctaid.x;\n"
+    "mad.lo.u32 block, t, u, column; mad.lo.u32 across, column, width, x;\n"
+    "mul.lo.u32 span, u, width;\n"
     "mad.lo.u32 position, block, threads, flat; mov.u32 lane, %laneid; shr.u32 warp, flat, 5;\n"
     "mov.u32 h, 0;"};
 
@@ -109,7 +112,8 @@ static void choose_launch(struct writer *w) {
         {3, 5, 7},  {24, 4, 1}, {48, 2, 2}, {8, 2, 5},   {16, 1, 3}};
     static const uint32_t edges[SCALAR_COUNT] = {50, 0, 0x7fffffc0, 0};
     memcpy(w->launch.block, PICK(w, blocks), sizeof w->launch.block);
-    w->launch.blocks = 1 + below(w, 4);
+    w->launch.grid[0] = 1 + below(w, one_in(w, 4) ? 6 : 3);
+    w->launch.grid[1] = 1 + one_in(w, 3);
     for (int i = 0; i < SCALAR_COUNT; i++)
         w->launch.scalars[i] = edges[i] + below(w, 100) - 50;
     w->launch.scalars[SCALAR_COUNT - 1] = (uint32_t)next_random(&w->state) >> below(w, 32);

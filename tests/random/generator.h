@@ -14,7 +14,7 @@ enum { TABLE_WORDS = 100, OUTPUT_ROWS = 6, ROW_SIZE = 1 << 17, SCALAR_COUNT = 4 
 #define INPUT_ABOVE (((uint64_t)1 << 36) + 4096)
 
 struct random_launch {
-    uint32_t blocks, block[3];
+    uint32_t grid[2], block[3];
     uint32_t scalars[SCALAR_COUNT];
 };
 

@@ -25,7 +25,7 @@ static struct host_thread {
     char stack[32 << 10];
 } host_threads[256], *current;
 static ucontext_t scheduler;
-static uint4 threadIdx, blockIdx, blockDim;
+static uint4 threadIdx, blockIdx, blockDim, gridDim;
 static struct host_call {
     void (*kernel)(PARAMETERS);
     const char *input, *table;
@@ -132,6 +132,8 @@ void run_on_host(void *kernel, const struct random_launch *launch, const char *i
                  const char *table, char *output) {
     call = (struct host_call){kernel, input, table, output, launch->scalars};
     blockDim = (uint4){launch->block[0], launch->block[1], launch->block[2]};
-    for (blockIdx.x = 0; blockIdx.x < launch->blocks; blockIdx.x++)
-        run_block(blockDim.x * blockDim.y * blockDim.z);
+    gridDim = (uint4){launch->grid[0], launch->grid[1]};
+    for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
+        for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++)
+            run_block(blockDim.x * blockDim.y * blockDim.z);
 }

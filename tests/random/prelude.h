@@ -22,12 +22,14 @@
     DEVICE __attribute__((noinline)) uint32_t name(const char *input, const char *table, \
                                                    uint32_t first, uint32_t second)
 
-#define COMMON_VARIABLES                                                                  \
-    const uint32_t x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;                     \
-    const uint32_t width = blockDim.x, threads = width * blockDim.y * blockDim.z;         \
-    const uint32_t block = blockIdx.x, flat = (z * blockDim.y + y) * width + x;           \
-    const uint32_t position = block * threads + flat, lane = flat % 32, warp = flat / 32; \
-    const char *moved;                                                                    \
+#define COMMON_VARIABLES                                                                       \
+    const uint32_t x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;                          \
+    const uint32_t width = blockDim.x, threads = width * blockDim.y * blockDim.z;              \
+    const uint32_t column = blockIdx.x, across = column * width + x, span = gridDim.x * width; \
+    const uint32_t block = blockIdx.y * gridDim.x + column,                                    \
+                   flat = (z * blockDim.y + y) * width + x;                                    \
+    const uint32_t position = block * threads + flat, lane = flat % 32, warp = flat / 32;      \
+    const char *moved;                                                                         \
     uint32_t h = 0, local_array[8]
 
 DEVICE uint32_t fold2(uint2 parts) {

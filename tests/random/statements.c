@@ -66,21 +66,38 @@ static void write_branch(struct writer *w, const struct scope *scope) {
     place_label(w, end);
 }
 
-/* Either counts up to a small bound, or strides from the thread's own index. */
+struct loop_range {
+    name start, step, bound;
+};
+
+static struct loop_range counted_range(struct writer *w, const struct scope *scope,
+                                       enum level level) {
+    name value = random_value(w, scope, below(w, level + 1) + (level == LEVEL_THREAD), 1);
+    name bound = COMPUTE(w, "($1 & 3) + $2", "and.b32 t, $1, 3; add.u32 $0, t, $2;", value,
+                         number(below(w, 2)));
+    return (struct loop_range){number(0), number(1), bound};
+}
+
+static struct loop_range strided_range(struct writer *w, const struct scope *scope) {
+    static const struct loop_range ranges[] = {
+        {"across", "span", NULL}, {"across", "span", NULL}, {"flat", "threads", NULL},
+        {"x", "width", NULL},     {"lane", "32U", NULL},    {"position", "8192U", NULL}};
+    struct loop_range range = PICK(w, ranges);
+    name value = random_value(w, scope, KIND_BLOCK, 1);
+    range.bound =
+        COMPUTE(w, "$1 * 41 % ($2 * 5)",
+                "mul.lo.u32 u, $1, 41; mul.lo.u32 t, $2, 5; rem.u32 $0, u, t;", value, range.step);
+    return range;
+}
+
 static void write_loop(struct writer *w, const struct scope *scope) {
     enum level level = random_level(w, scope);
     struct scope inner = leavable_scope(scope, level);
-    bool strides = level == LEVEL_THREAD && one_in(w, 2);
+    bool strides = level == LEVEL_THREAD && !one_in(w, 3);
+    struct loop_range range = strides ? strided_range(w, scope) : counted_range(w, scope, level);
     inner.counter = new_word(w);
     inner.counter_kind = (enum kind)inner.level;
-    name step = !strides ? number(1) : one_in(w, 2) ? "threads" : number(32 << below(w, 3));
-    name bound = random_value(
-        w, scope, strides ? KIND_BLOCK : below(w, level + 1) + (level == LEVEL_THREAD), 1);
-    bound = strides ? COMPUTE(w, "$1 % ($2 * 5)", "mul.lo.u32 t, $2, 5; rem.u32 $0, $1, t;", bound,
-                              step)
-                    : COMPUTE(w, "($1 & 3) + $2", "and.b32 t, $1, 3; add.u32 $0, t, $2;", bound,
-                              number(below(w, 2)));
-    assign(w, inner.counter, !strides ? number(0) : one_in(w, 2) ? "x" : "flat");
+    assign(w, inner.counter, range.start);
 
     struct target end = {new_label(w), inner.level, scope->targets};
     struct target next = {new_label(w), inner.level, &end};
@@ -89,15 +106,18 @@ static void write_loop(struct writer *w, const struct scope *scope) {
     if (one_in(w, 6)) /* a second way in makes it irreducible */
         jump_if(w, random_condition(w, scope, level), middle);
     if (!one_in(w, 3))
-        EMIT(w, "if ($0 >= $1) goto $2;", "setp.ge.u32 p, $0, $1; @p bra $2;", inner.counter, bound,
-             end.label);
+        EMIT(w, "if ($0 >= $1) goto $2;", "setp.ge.u32 p, $0, $1; @p bra $2;", inner.counter,
+             range.bound, end.label);
     place_label(w, top);
+    if (strides)
+        use_value(w, contiguous_load(w, inner.counter));
     some_statements(w, &inner);
     place_label(w, middle);
     random_statements(w, &inner, below(w, 2));
     place_label(w, next.label);
     EMIT(w, "$0 += $1; if ($0 < $2) goto $3;",
-         "add.u32 $0, $0, $1; setp.lt.u32 p, $0, $2; @p bra $3;", inner.counter, step, bound, top);
+         "add.u32 $0, $0, $1; setp.lt.u32 p, $0, $2; @p bra $3;", inner.counter, range.step,
+         range.bound, top);
     place_label(w, end.label);
     if (one_in(w, 2))
         assign(w, PICK(w, w->variables[inner.counter_kind]), inner.counter);

@@ -117,8 +117,9 @@ static name second_operand(struct writer *w, const struct scope *scope, enum ope
 }
 
 static name random_leaf(struct writer *w, const struct scope *scope, enum kind kind) {
-    static const name block_names[] = {"k0", "k1", "k2", "k3", "block", "width"};
-    static const name index_names[] = {"x", "x", "y", "z", "flat", "position", "position", "lane"};
+    static const name block_names[] = {"k0", "k1", "k2", "k3", "block", "width", "column"};
+    static const name index_names[] = {"x",        "x",        "y",    "z",      "flat",
+                                       "position", "position", "lane", "across", "across"};
     if (scope->counter != NULL && scope->counter_kind <= kind && one_in(w, 3))
         return scope->counter;
     if (kind != KIND_BLOCK && one_in(w, 6))

@@ -92,6 +92,7 @@ name random_value(struct writer *w, const struct scope *scope, enum kind kind, u
 /* 0 or 1. */
 name random_condition(struct writer *w, const struct scope *scope, enum level level);
 name random_load(struct writer *w, const struct scope *scope);
+name contiguous_load(struct writer *w, name index);
 void random_store(struct writer *w, const struct scope *scope);
 void random_statements(struct writer *w, const struct scope *scope, uint32_t count);
 
