@@ -39,6 +39,9 @@ llvm_version() {
   for version in {19..30}; do
     is_installed "llvm-$version-dev" && echo "$version" && return
   done
+  if command -v apt-get >/dev/null && ! apt-cache show llvm-19-dev >/dev/null 2>&1; then
+    apt_get update >&2 || true
+  fi
   for version in {19..30}; do
     apt-cache show "llvm-$version-dev" >/dev/null 2>&1 && echo "$version" && return
   done
