@@ -5,6 +5,7 @@
 
 #include <fenv.h>
 #include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
@@ -37,7 +38,7 @@ struct job {
     struct emitted_program emitted;
     LLVMContextRef context;
     LLVMModuleRef code;
-    LLVMBuilderRef builders[2];
+    struct emit_builders builders;
     LLVMTargetMachineRef machine;
     size_t frame_size;
     bool llvm_has_failed;
@@ -77,7 +78,9 @@ static void load_program(struct job *job) {
     struct ir_options options = {
         .stack_size = wanted->stack_size,
         .is_small_grid = (wanted->flags & SPECIALISE_SMALL_GRID) != 0,
-        .wants_thread_form = (wanted->flags & SPECIALISE_THREAD_FORM) != 0,
+        .wants_thread_form = (wanted->flags & (SPECIALISE_THREAD_FORM | SPECIALISE_DEBUG)) != 0,
+        .is_debugged = (wanted->flags & SPECIALISE_DEBUG) != 0,
+        .has_time_limit = (wanted->flags & SPECIALISE_TIME_LIMIT) != 0,
     };
     memcpy(options.block_size, wanted->block_size, sizeof options.block_size);
     job->program = ir_load_program(&job->arena, job->module, job->kernel, &options);
@@ -92,7 +95,7 @@ static const struct target *read_settings(struct diagnostic *diagnostic) {
 
 static void emit_llvm(struct job *job) {
 
-    job->machine = create_target_machine(job->target);
+    job->machine = create_target_machine(job->target, !job->program->options.is_debugged);
     if (job->machine == NULL)
         fail(&job->failure, DIAGNOSTIC_UNSUPPORTED, "heddle can't compile for %s",
              job->target->triple);
@@ -103,8 +106,9 @@ static void emit_llvm(struct job *job) {
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
     LLVMSetModuleDataLayout(job->code, layout);
     LLVMDisposeTargetData(layout);
-    for (size_t i = 0; i < COUNT_OF(job->builders); i++)
-        job->builders[i] = LLVMCreateBuilderInContext(job->context);
+    job->builders = (struct emit_builders){LLVMCreateBuilderInContext(job->context),
+                                           LLVMCreateBuilderInContext(job->context),
+                                           LLVMCreateDIBuilder(job->code)};
     job->emitted = emit_program(job->program, job->target, job->code, job->builders);
 }
 
@@ -112,6 +116,8 @@ static void optimise(struct job *job) {
     char *message = NULL;
     bool is_broken = LLVMVerifyModule(job->code, LLVMReturnStatusAction, &message);
     check_message(job, is_broken, message);
+    if (job->program->options.is_debugged)
+        return;
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(job->code, passes, job->machine, options);
     LLVMDisposePassBuilderOptions(options);
@@ -148,10 +154,12 @@ static bool run_job(struct job job, void (*work)(struct job *), struct diagnosti
     fesetenv(FE_DFL_ENV);
     bool succeeded = try_work(&job, work);
     fesetenv(&host_environment);
-    for (size_t i = 0; i < COUNT_OF(job.builders) && job.builders[i] != NULL; i++)
-        LLVMDisposeBuilder(job.builders[i]);
-    if (job.context != NULL)
+    if (job.context != NULL) {
+        LLVMDisposeBuilder(job.builders.body);
+        LLVMDisposeBuilder(job.builders.prelude);
+        LLVMDisposeDIBuilder(job.builders.debug);
         LLVMContextDispose(job.context);
+    }
     if (job.machine != NULL)
         LLVMDisposeTargetMachine(job.machine);
     arena_free(&job.arena);
@@ -179,6 +187,8 @@ static void write_report(const struct job *job, char *report, size_t size) {
     if (program->thread_form_reason != NULL)
         snprintf(report, size, "thread form, width 1, since %s (%.120s:%u)",
                  program->thread_form_reason, job->module->files[place.file], place.line);
+    else if (program->options.is_debugged)
+        snprintf(report, size, "thread form, width 1, unoptimised for the debugger");
     else if (program->width == 1)
         snprintf(report, size, "thread form, width 1, as asked");
     else
@@ -249,6 +259,11 @@ bool compile_kernel(const struct ir_module *module, const struct ir_symbol *kern
 void release_compiled_kernel(struct compiled_kernel *compiled) {
     unload_object(compiled->code);
     *compiled = (struct compiled_kernel){0};
+}
+
+bool locate_instruction(const struct compiled_kernel *compiled, uintptr_t address,
+                        struct ir_location *location) {
+    return locate_in_object(compiled->code, address, location);
 }
 
 struct print_request {

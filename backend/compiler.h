@@ -29,6 +29,8 @@ struct specialisation {
 enum specialisation_flag {
     SPECIALISE_THREAD_FORM = 1 << 0, /* even where the wide form would be right */
     SPECIALISE_SMALL_GRID = 1 << 1,  /* in each dimension, grid size times block size < 2^31 */
+    SPECIALISE_DEBUG = 1 << 2,       /* the thread form, unoptimised, with variables for gdb */
+    SPECIALISE_TIME_LIMIT = 1 << 3,  /* calls `check_time` now and then */
 };
 
 struct compiled_kernel {
@@ -52,6 +54,11 @@ bool compile_kernel(const struct ir_module *module, const struct ir_symbol *kern
                     const struct specialisation *specialisation, struct compiled_kernel *compiled,
                     struct diagnostic *diagnostic);
 void release_compiled_kernel(struct compiled_kernel *compiled);
+
+/* Where the instruction at `address` came from; its line may be 0, for unknown. False if the code
+ * there is a routine that the kernel called, after it had set `gang.call_site`. */
+bool locate_instruction(const struct compiled_kernel *compiled, uintptr_t address,
+                        struct ir_location *location);
 
 enum compile_stage { STAGE_SSA, STAGE_LLVM, STAGE_OPTIMISED, STAGE_ASSEMBLY };
 

@@ -47,6 +47,8 @@ struct kernel_services {
                   struct ir_location location);
     uint64_t (*builtin)(struct gang *gang, enum ir_builtin builtin, uint32_t lane,
                         const uint64_t *arguments, struct ir_location location);
+    /* Ends the launch if it is past its time limit. */
+    void (*check_time)(struct gang *gang, struct ir_location location);
     uint64_t (*clock)(void); /* nanoseconds since the epoch, never decreasing */
 };
 
@@ -74,6 +76,8 @@ struct gang {
     uint32_t block_index[3];
     uint32_t first_thread; /* within the block, flattened */
     uint32_t processor;
+    uint32_t ticks;               /* any value at first; 0 has the next tick check the time */
+    struct ir_location call_site; /* see locate_instruction */
 };
 
 /* Runs `count` whole blocks, starting at `gang->block_index` and moving it on, x fastest. It calls

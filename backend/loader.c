@@ -8,11 +8,15 @@
 #include <stdlib.h>
 
 #include "backend/code_memory.h"
+#include "backend/line_table.h"
+#include "backend/object_facts.h"
 #include "backend/target.h"
 
 enum { MOST_LIBRARY_ROUTINES = 32 };
 
 struct loaded_code {
+    struct object_facts facts;
+    uintptr_t start;
     LLVMOrcLLJITRef jit;
     struct code_memory memory;
 };
@@ -55,6 +59,7 @@ struct loaded_code *load_object(LLVMMemoryBufferRef object, const char *entry, u
         free(code);
         return NULL;
     }
+    code->facts = read_object_facts(object);
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_layer, &code->memory);
     LLVMOrcLLJITRef jit = NULL;
@@ -66,12 +71,20 @@ struct loaded_code *load_object(LLVMMemoryBufferRef object, const char *entry, u
                  LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), object),
                  diagnostic))
         llvm_succeeded(LLVMOrcLLJITLookup(jit, &found, entry), diagnostic);
-    *address = found;
+    *address = code->start = found;
     code->jit = jit;
-    if (found != 0)
-        return code;
-    unload_object(code);
-    return NULL;
+    if (found == 0) {
+        unload_object(code);
+        return NULL;
+    }
+    tell_perf(entry, code->start, code->facts.code_size);
+    return code;
+}
+
+bool locate_in_object(const struct loaded_code *code, uintptr_t address,
+                      struct ir_location *location) {
+    return search_line_table(code->facts.line_table, code->facts.line_table_size,
+                             address - code->start, location);
 }
 
 void unload_object(struct loaded_code *code) {
@@ -81,5 +94,6 @@ void unload_object(struct loaded_code *code) {
     if (error != NULL)
         LLVMConsumeError(error);
     release_code_memory(&code->memory);
+    free(code->facts.line_table);
     free(code);
 }

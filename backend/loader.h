@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ir/module.h"
 #include "support/diagnostic.h"
 
 struct loaded_code;
@@ -15,6 +16,8 @@ struct loaded_code;
 struct loaded_code *load_object(LLVMMemoryBufferRef object, const char *entry, uintptr_t *address,
                                 struct diagnostic *diagnostic);
 void unload_object(struct loaded_code *code);
+bool locate_in_object(const struct loaded_code *code, uintptr_t address,
+                      struct ir_location *location);
 
 /* Consumes the error, and returns whether there was none. */
 bool llvm_succeeded(LLVMErrorRef error, struct diagnostic *diagnostic);

@@ -1,6 +1,7 @@
 #include "backend/target.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <math.h>
 #include <pthread.h>
@@ -76,6 +77,8 @@ static void describe_vectors(struct target *target) {
 }
 
 static void choose_target(void) {
+    /* An out-of-order CPU gains nothing from this pass, which takes a twentieth of the time. */
+    LLVMParseCommandLineOptions(2, (const char *[]){"heddle", "-post-RA-scheduler=false"}, NULL);
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
@@ -104,7 +107,7 @@ const struct target *current_target(struct diagnostic *diagnostic) {
     return NULL;
 }
 
-LLVMTargetMachineRef create_target_machine(const struct target *target) {
+LLVMTargetMachineRef create_target_machine(const struct target *target, bool optimises) {
     LLVMTargetRef architecture;
     char *error;
     if (LLVMGetTargetFromTriple(target->triple, &architecture, &error)) {
@@ -112,7 +115,8 @@ LLVMTargetMachineRef create_target_machine(const struct target *target) {
         return NULL;
     }
     return LLVMCreateTargetMachine(architecture, target->triple, target->cpu, target->features,
-                                   LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+                                   optimises ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
+                                   LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
 #ifdef __x86_64__

@@ -23,7 +23,7 @@ struct target {
 /* The host's CPU, or the one that HEDDLE_CPU names. */
 const struct target *current_target(struct diagnostic *diagnostic);
 
-LLVMTargetMachineRef create_target_machine(const struct target *target);
+LLVMTargetMachineRef create_target_machine(const struct target *target, bool optimises);
 
 /* The C library and compiler routines that LLVM calls where the CPU lacks an instruction. */
 struct library_routine {

@@ -106,6 +106,7 @@ enum ir_effect {
     X(PAUSE,        "pause",        "-",    E_WRITES) /* lets other threads run */                 \
     X(YIELD,        "yield",        "-",    E_WRITES) /* a hint to let other warps catch up */     \
     X(LINEARISE,    "linearise",    "tt",   E_READS)  /* in `shape`, as its first lanes say */     \
+    X(TICK,         "tick",         "-",    E_WRITES) /* now and then, checks the time limit */    \
     X(CLOCK,        "clock",        "d",    E_READS)  /* nanoseconds */                            \
     X(FAULT_IF,     "fault_if",     "-p",   E_WRITES) /* mode: ir_fault */                         \
     X(BUILTIN,      "builtin",      "d*",   E_READS | E_WRITES) /* mode: ir_builtin; i64s */       \

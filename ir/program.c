@@ -45,11 +45,14 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
             ir_expand_math(function);
             ir_simplify(function);
         }
-        ir_flatten_short_branches(function);
+        if (!program->options.is_debugged)
+            ir_flatten_short_branches(function);
         ir_split_at_barriers(function);
         ir_unify_returns(function);
         ir_close_loops(function);
         ir_order_blocks(function);
+        if (program->options.has_time_limit)
+            ir_add_ticks(function);
     }
     ir_choose_form(program);
     if (program->width == GANG_WIDTH)

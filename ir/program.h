@@ -13,6 +13,8 @@ struct ir_options {
     uint32_t stack_size;    /* local bytes for recursion and alloca */
     bool is_small_grid;     /* in each dimension, there are fewer than 2^31 threads */
     bool wants_thread_form;
+    bool is_debugged; /* keep calls and branches as they are written */
+    bool has_time_limit;
 };
 
 /* A function, and what the program knows about it. */

@@ -57,7 +57,7 @@ install_build_packages() {
 }
 
 install_test_packages() {
-  install_build_packages make python3 python3-numpy
+  install_build_packages gdb make python3 python3-numpy
 }
 
 # configure FOLDER [CMAKE-OPTION...]; a folder that exists keeps its generator.

@@ -50,6 +50,11 @@ LLVMValueRef call_service(struct emitter *e, size_t offset, LLVMTypeRef result,
     return LLVMBuildCall2(e->b, type, service, arguments, count, "");
 }
 
+void note_call_site(struct emitter *e, struct ir_location location) {
+    LLVMValueRef field = byte_offset(e, e->gang, offsetof(struct gang, call_site));
+    LLVMSetAlignment(LLVMBuildStore(e->b, location_word(e, location), field), sizeof(uint32_t));
+}
+
 void fault_in_lanes(struct emitter *e, LLVMValueRef lanes, enum ir_fault fault,
                     struct ir_location location) {
     LLVMBasicBlockRef sound = enter_if(e, compare_constant(e, LLVMIntNE, lanes, 0), UNLIKELY);

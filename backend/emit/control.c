@@ -180,6 +180,7 @@ static void emit_block(struct emitter *e, const struct ir_block *block) {
     for (const struct ir_value *value = block->first; value != NULL; value = value->next) {
         if (e->straight_length >= LONGEST_STRAIGHT_RUN)
             cut_straight_run(e);
+        set_location(e, value->location);
         const struct ir_value *last = find_gather_group(e, value);
         if (last != NULL) {
             emit_gather_group(e, value, last);

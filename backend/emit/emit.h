@@ -19,8 +19,13 @@ struct emitted_program {
 /* The name of a kernel or a function in the object. */
 const char *emitted_name(struct arena *arena, const struct ir_symbol *symbol);
 
-/* The builders belong to the caller, who can then free them after a failure too. */
+/* These belong to the caller, who can then free them after a failure too. */
+struct emit_builders {
+    LLVMBuilderRef body, prelude;
+    LLVMDIBuilderRef debug;
+};
+
 struct emitted_program emit_program(const struct ir_program *program, const struct target *target,
-                                    LLVMModuleRef module, LLVMBuilderRef builders[2]);
+                                    LLVMModuleRef module, struct emit_builders builders);
 
 #endif

@@ -47,6 +47,8 @@ struct emitter {
     LLVMModuleRef module;
     LLVMBuilderRef b;
     LLVMBuilderRef prelude; /* at the end of the function's entry block */
+    LLVMDIBuilderRef debug_builder;
+    struct debug_info *debug;
     LLVMTypeRef i32, i64, pointer;
     uint32_t chunk_count, chunk_length;
     LLVMValueRef *routines;
@@ -216,8 +218,17 @@ LLVMValueRef location_word(struct emitter *e, struct ir_location location);
 LLVMValueRef call_service(struct emitter *e, size_t offset, LLVMTypeRef result,
                           LLVMValueRef *arguments, uint32_t count);
 #define SERVICE(name) offsetof(struct kernel_services, name)
+/* For the report of a fault in a routine that is about to be called. */
+void note_call_site(struct emitter *e, struct ir_location location);
 void fault_in_lanes(struct emitter *e, LLVMValueRef lanes, enum ir_fault fault,
                     struct ir_location location);
+
+/* debug_info.c */
+
+void begin_debug_info(struct emitter *e);
+void describe_function(struct emitter *e);
+void set_location(struct emitter *e, struct ir_location location);
+void update_builtin_variables(struct emitter *e);
 
 /* functions.c */
 

@@ -1,4 +1,5 @@
 /* The functions of a program: its entry, with the loops over blocks and gangs, and its callees. */
+#include <llvm-c/DebugInfo.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -66,6 +67,7 @@ static void start_function(struct emitter *e, const struct ir_routine *routine) 
     LLVMBasicBlockRef start = new_block(e, "start");
     LLVMPositionBuilderBefore(e->prelude, LLVMBuildBr(e->prelude, start));
     LLVMPositionBuilderAtEnd(e->b, start);
+    describe_function(e);
     e->local = gang_field(e, offsetof(struct gang, local), e->pointer);
     e->first_thread = gang_field(e, offsetof(struct gang, first_thread), e->i32);
     for (size_t axis = 0; axis < 3; axis++)
@@ -117,9 +119,11 @@ void publish_gang(struct emitter *e) {
 }
 
 static void emit_body(struct emitter *e) {
+    update_builtin_variables(e);
     declare_blocks(e);
     start_at(e, e->routine->function->blocks.items[0], e->entry_mask);
     emit_blocks(e);
+    set_location(e, (struct ir_location){0});
 }
 
 struct counted_loop {
@@ -295,7 +299,7 @@ static struct needs find_needs(const struct ir_program *program) {
 }
 
 struct emitted_program emit_program(const struct ir_program *program, const struct target *target,
-                                    LLVMModuleRef module, LLVMBuilderRef builders[2]) {
+                                    LLVMModuleRef module, struct emit_builders builders) {
     struct emitted_program result = {.local_gangs = 1};
     struct emitter e = {.program = program,
                         .target = target,
@@ -303,8 +307,9 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
                         .result = &result,
                         .context = LLVMGetModuleContext(module),
                         .module = module,
-                        .b = builders[0],
-                        .prelude = builders[1],
+                        .b = builders.body,
+                        .prelude = builders.prelude,
+                        .debug_builder = builders.debug,
                         .routine = program->routines.items[0]};
     e.chunk_length = MAX_OF(target->vector_bits / 32, GANG_WIDTH / MOST_CHUNKS);
     e.chunk_count = MAX_OF(program->width / e.chunk_length, 1);
@@ -312,6 +317,7 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
     e.i64 = integer_type(&e, 64);
     e.pointer = LLVMPointerTypeInContext(e.context, 0);
 
+    begin_debug_info(&e);
     struct needs needs = find_needs(program);
     e.leaves_kernel = needs.leaves_kernel;
     e.regions =
@@ -339,5 +345,6 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
         }
         e.regions = NULL;
     }
+    LLVMDIBuilderFinalize(e.debug_builder);
     return result;
 }

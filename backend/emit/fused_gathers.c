@@ -88,6 +88,7 @@ static void emit_member(struct emitter *e, struct group *g, struct member *membe
         member->scalar = read_lane(e, member->input, lane);
         return;
     }
+    set_location(e, value->location);
     LLVMValueRef operands[3] = {0};
     for (uint32_t i = 0; i < value->operand_count; i++)
         operands[i] = member_for(e, g, value->operands[i])->scalar;
@@ -99,6 +100,7 @@ static void emit_member(struct emitter *e, struct group *g, struct member *membe
 void emit_gather_group(struct emitter *e, const struct ir_value *first,
                        const struct ir_value *last) {
     for (const struct ir_value *value = first; value != last->next; value = value->next) {
+        set_location(e, value->location);
         import_operands(e, value);
         if (!goes_in_loop(e, value)) {
             emit_value(e, value);

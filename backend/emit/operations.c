@@ -76,6 +76,7 @@ static void call_builtin(struct emitter *e, const struct ir_value *value) {
     for (uint32_t i = 0; i < count; i++)
         readers[i] = prepare_lanes(e, value->operands[i]);
     LLVMValueRef arguments = new_slot(e, LLVMArrayType2(e->i64, count));
+    note_call_site(e, value->location);
     struct lane_writer result = begin_result(e, I64);
     struct lane_loop loop = begin_lanes(e, e->mask);
     for (uint32_t i = 0; i < count; i++)
@@ -123,6 +124,17 @@ static LLVMValueRef arrive_at_barrier(struct emitter *e, const struct ir_value *
                                location_word(e, value->location)));
 }
 
+static void emit_tick(struct emitter *e, const struct ir_value *tick) {
+    enum { TICKS_PER_CHECK = 4096 };
+    LLVMValueRef counter = byte_offset(e, e->gang, offsetof(struct gang, ticks));
+    LLVMValueRef ticks = LLVMBuildLoad2(e->b, e->i32, counter, "");
+    LLVMBuildStore(e->b, binary_constant(e, LLVMAdd, ticks, 1), counter);
+    ticks = binary_constant(e, LLVMAnd, ticks, TICKS_PER_CHECK - 1);
+    LLVMBasicBlockRef done = enter_if(e, compare_constant(e, LLVMIntEQ, ticks, 0), UNLIKELY);
+    call_service(e, SERVICE(check_time), NULL, VALUES(e->gang, location_word(e, tick->location)));
+    jump_and_enter(e, done, done);
+}
+
 /* Returns the value's scalar, or NULL if there is nothing more to define. */
 static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) {
     switch (value->op) {
@@ -155,6 +167,9 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
         return NULL;
     case OP_PREFETCH:
         emit_prefetch(e, value);
+        return NULL;
+    case OP_TICK:
+        emit_tick(e, value);
         return NULL;
     case OP_YIELD: /* it counts at the jump that follows */
         return NULL;

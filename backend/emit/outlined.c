@@ -91,6 +91,7 @@ static LLVMValueRef build_routine(struct emitter *e, const struct ir_value *acce
     if (e->target->leaf_features[0] != '\0')
         add_attribute(e, routine, "target-features", e->target->leaf_features);
     LLVMPositionBuilderAtEnd(e->b, new_block(e, "start"));
+    LLVMSetCurrentDebugLocation2(e->b, NULL);
     e->mask = LLVMGetParam(routine, 0);
     LLVMValueRef *parts = define(e, address)->parts;
     for (uint32_t i = 0; i < part_count(e, address); i++)
@@ -104,6 +105,7 @@ static LLVMValueRef build_routine(struct emitter *e, const struct ir_value *acce
     e->mask = mask;
     e->values[address->id].lanes = lanes;
     LLVMPositionBuilderAtEnd(e->b, resume);
+    set_location(e, access->location);
     return routine;
 }
 
@@ -124,6 +126,7 @@ static void call_routine(struct emitter *e, const struct ir_value *access, LLVMV
     void **routine = table_slot(e->arena, &e->outlined_routines, key, sizeof *key);
     if (*routine == NULL)
         *routine = build_routine(e, access, type);
+    note_call_site(e, access->location);
     LLVMSetInstructionCallConv(LLVMBuildCall2(e->b, type, *routine, arguments, count, ""),
                                LLVMPreserveAllCallConv);
 }

@@ -138,8 +138,8 @@ static void inline_into(struct inliner *in, struct ir_routine *routine) {
         struct callee *callee = &in->callees[target->index];
         bool is_cheap = callee->size <= ALWAYS_INLINED_SIZE ||
                         (uint64_t)callee->size * (target->call_count - 1) <= LARGEST_GROWTH;
-        if (target->is_recursive || callee->moves_stack || !is_cheap ||
-            own->size + callee->size > LARGEST_CALLER)
+        if (in->program->options.is_debugged || target->is_recursive || callee->moves_stack ||
+            !is_cheap || own->size + callee->size > LARGEST_CALLER)
             continue;
         inline_call(routine->function, call, target->function, callee);
         own->size += callee->size;

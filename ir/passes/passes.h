@@ -15,6 +15,7 @@ void ir_flatten_short_branches(struct ir_function *function);
 void ir_specialise(const struct ir_program *program, struct ir_function *function);
 void ir_close_loops(struct ir_function *function);
 void ir_split_at_barriers(struct ir_function *function);
+void ir_add_ticks(struct ir_function *function);
 void ir_order_blocks(struct ir_function *function);
 bool ir_regroup_lanes(struct ir_function *function);
 bool ir_interleave_warps(struct ir_program *program);

@@ -18,7 +18,7 @@ static uint64_t units_in(double nanoseconds, double unit_nanoseconds, uint64_t l
 }
 
 static uint32_t count_runners(const struct job_shape *shape, unsigned processors) {
-    uint64_t limit = MIN_OF(shape->count, processors);
+    uint64_t limit = MIN_OF(shape->count, shape->is_serial ? 1 : processors);
     if (shape->resident_limit != 0)
         return MIN_OF(limit, shape->resident_limit);
     if (shape->unit_nanoseconds == 0)

@@ -60,6 +60,7 @@ static enum status finish_launch(void *payload, uint64_t spent_nanoseconds) {
         [EXECUTION_ASSERT] = STATUS_ASSERT,
         [EXECUTION_FAILED] = STATUS_LAUNCH_FAILED,
         [EXECUTION_OUT_OF_MEMORY] = STATUS_OUT_OF_MEMORY,
+        [EXECUTION_TIMEOUT] = STATUS_LAUNCH_TIMEOUT,
     };
     const struct launch *launch = payload;
     update_estimate(launch, spent_nanoseconds);
@@ -117,8 +118,7 @@ static struct specialisation specialise(const struct launch_request *request,
         if ((uint64_t)request->grid_size[i] * request->block_size[i] > INT32_MAX)
             wanted.flags = 0;
     }
-    if (current_settings()->forces_thread_form)
-        wanted.flags |= SPECIALISE_THREAD_FORM;
+    wanted.flags |= current_settings()->specialisation_flags;
     return wanted;
 }
 
@@ -130,6 +130,7 @@ static void describe_launch(struct launch *launch, const struct launch_request *
     execution->kernel = &launch->version->compiled;
     execution->module = module->library->program;
     execution->symbol = function->kernel->symbol;
+    execution->time_limit = current_settings()->kernel_time_limit;
     execution->heap = &module->context->heap;
     execution->stack_size = launch->version->specialisation.stack_size;
 
@@ -165,7 +166,8 @@ static enum status submit(const struct launch_request *request, const struct fun
         .kind = &kind,
         .shape = {.count = launch.block_count,
                   .unit_nanoseconds = estimate,
-                  .least_chunk = launch.version->compiled.team_size},
+                  .least_chunk = launch.version->compiled.team_size,
+                  .is_serial = (wanted.flags & SPECIALISE_DEBUG) != 0},
         .payload = &launch,
         .payload_size = sizeof(launch),
         .attachment = parameters,

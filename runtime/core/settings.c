@@ -1,8 +1,11 @@
 /* The environment variables, which docs/settings.md describes. An empty one counts as unset. */
 #include <ctype.h>
+#include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/compiler.h"
 #include "runtime/core/internal/state.h"
 
 const char *read_variable(const char *name, const char *fallback) {
@@ -15,14 +18,59 @@ static bool refuse(const char *name, const char *expected) {
     return false;
 }
 
-bool is_thread_form_forced(void) {
-    return strcmp(read_variable("HEDDLE_FORM", ""), "thread") == 0;
+uint32_t forced_form(void) {
+    const char *form = read_variable("HEDDLE_FORM", "");
+    if (strcmp(form, "debug") == 0)
+        return SPECIALISE_DEBUG;
+    return strcmp(form, "thread") == 0 ? SPECIALISE_THREAD_FORM : 0;
+}
+
+/* A field of /proc/PROCESS/status. */
+static bool scan_process(const char *process, const char *label, char value[32]) {
+    char path[64], line[256];
+    snprintf(path, sizeof path, "/proc/%s/status", process);
+    FILE *stream = fopen(path, "re");
+    bool is_found = false;
+    while (stream != NULL && !is_found && fgets(line, sizeof line, stream) != NULL)
+        is_found = strncmp(line, label, strlen(label)) == 0 &&
+                   sscanf(line + strlen(label), "%31s", value) == 1;
+    if (stream != NULL)
+        fclose(stream);
+    return is_found;
+}
+
+/* Not any tracer: strace and the like should see the program as it really runs. */
+static bool is_under_debugger(void) {
+    char tracer[32], name[32];
+    return scan_process("self", "TracerPid:", tracer) && scan_process(tracer, "Name:", name) &&
+           (strstr(name, "gdb") != NULL || strstr(name, "lldb") != NULL);
+}
+
+static bool read_form(struct settings *settings) {
+    const char *form = read_variable("HEDDLE_FORM", NULL);
+    if (form == NULL) {
+        settings->specialisation_flags = is_under_debugger() ? SPECIALISE_DEBUG : 0;
+        return true;
+    }
+    settings->specialisation_flags = forced_form();
+    return settings->specialisation_flags != 0 || strcmp(form, "auto") == 0 ||
+           refuse("HEDDLE_FORM", "\"auto\", \"thread\" or \"debug\"");
+}
+
+static bool read_time_limit(struct settings *settings) {
+    char *end;
+    double seconds = strtod_l(read_variable("HEDDLE_KERNEL_TIMEOUT", "0"), &end,
+                              newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    if (*end != '\0' || !(seconds >= 0 && seconds <= 1e9))
+        return refuse("HEDDLE_KERNEL_TIMEOUT", "a number of seconds");
+    settings->kernel_time_limit = (uint64_t)(seconds * 1e9);
+    settings->specialisation_flags |= settings->kernel_time_limit != 0 ? SPECIALISE_TIME_LIMIT : 0;
+    return true;
 }
 
 bool read_settings(struct settings *settings) {
-    settings->forces_thread_form = is_thread_form_forced();
-    if (!settings->forces_thread_form && strcmp(read_variable("HEDDLE_FORM", "auto"), "auto") != 0)
-        return refuse("HEDDLE_FORM", "\"thread\" or \"auto\"");
+    if (!read_form(settings) || !read_time_limit(settings))
+        return false;
 
     const char *log = read_variable("HEDDLE_LOG", "");
     settings->logs_compilation = strcmp(log, "jit") == 0;

@@ -1,5 +1,6 @@
 #include "runtime/exec/executor.h"
 
+#include "runtime/exec/builtins.h"
 #include "runtime/exec/reports.h"
 #include "runtime/exec/runner.h"
 #include "runtime/exec/scheduler.h"
@@ -9,6 +10,7 @@ void prepare_execution(struct execution *execution) {
     bool is_wide = execution->kernel->width == WARP_SIZE;
     execution->state.services = is_wide ? &wide_form_services : &thread_form_services;
     atomic_init(&execution->error, EXECUTION_OK);
+    execution->start_time = execution->time_limit != 0 ? read_clock() : 0;
     keep_fault_handler();
 }
 

@@ -21,6 +21,7 @@ enum execution_error {
     EXECUTION_ASSERT,
     EXECUTION_FAILED, /* a trap, a deadlock, a bad barrier, a bad free */
     EXECUTION_OUT_OF_MEMORY,
+    EXECUTION_TIMEOUT,
 };
 
 /* One launch, shared by all the threads that run its blocks. */
@@ -32,6 +33,8 @@ struct execution {
     struct device_heap *heap;
     uint32_t stack_size; /* as in the kernel's specialisation */
     bool is_cooperative;
+    uint64_t time_limit; /* in nanoseconds; not 0 if the kernel was compiled to check it */
+    uint64_t start_time; /* prepare_execution sets it */
 
     /* The first error, which has been described on stderr. Once it is set, no block starts, and
      * those that wait are dropped. */

@@ -43,6 +43,10 @@ __asm__(BEGIN_FUNCTION(switch_stack)
         END_FUNCTION(start_stack));
 /* clang-format on */
 
+uintptr_t interrupted_at(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
 void redirect_context(ucontext_t *context, void *top, stack_entry *entry, void *argument) {
     greg_t *registers = context->uc_mcontext.gregs;
     registers[REG_RSP] = (greg_t)aligned_top(top);
@@ -93,6 +97,10 @@ __asm__(BEGIN_FUNCTION(switch_stack)
         ".cfi_endproc\n"
         END_FUNCTION(start_stack));
 /* clang-format on */
+
+uintptr_t interrupted_at(const ucontext_t *context) {
+    return context->uc_mcontext.pc;
+}
 
 void redirect_context(ucontext_t *context, void *top, stack_entry *entry, void *argument) {
     context->uc_mcontext.sp = aligned_top(top);

@@ -13,6 +13,8 @@ uint32_t switch_stack(void **saved, void *target, uint32_t value);
 /* Returns a target for switch_stack that calls `entry`, which must not return. */
 void *prepare_stack(void *top, stack_entry *entry, void *argument);
 
+uintptr_t interrupted_at(const ucontext_t *context);
+
 /* Has the interrupted thread call `entry`, on the stack at `top`, when its handler returns. */
 void redirect_context(ucontext_t *context, void *top, stack_entry *entry, void *argument);
 

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "runtime/exec/builtins.h"
 #include "runtime/exec/scheduler.h"
 
 struct coordinates {
@@ -76,6 +77,16 @@ void fail_by_fault(struct gang *gang, enum ir_fault fault, uint32_t lane,
                 thread.x, thread.y, thread.z);
 }
 
+void fail_if_overdue(struct gang *gang, struct ir_location location) {
+    struct task *task = task_of(gang);
+    const struct execution *execution = task->workspace->execution;
+    if (read_clock() - execution->start_time < execution->time_limit)
+        return;
+    task->location = location;
+    fail_launch(task, EXECUTION_TIMEOUT, "still running after %g seconds (HEDDLE_KERNEL_TIMEOUT)",
+                (double)execution->time_limit / 1e9);
+}
+
 static void print_barrier_wait(const struct task *task, uint32_t id) {
     (void)fprintf(stderr, " waits for barrier %u", id);
     print_location(task);
@@ -143,7 +154,13 @@ static const char *nearby_memory(const struct workspace *workspace) {
 
 void fail_by_illegal_address(void *argument) {
     struct workspace *workspace = argument;
-    begin_report(workspace->running, EXECUTION_ILLEGAL_ADDRESS);
+    struct task *task = workspace->running;
+    begin_report(task, EXECUTION_ILLEGAL_ADDRESS);
+    if (!locate_instruction(workspace->execution->kernel, workspace->fault_instruction,
+                            &task->location))
+        task->location = task->gang.call_site;
+    if (task->location.line != 0)
+        print_location(task);
     (void)fputs(": illegal memory access", stderr);
     if (workspace->has_fault_address)
         (void)fprintf(stderr, " at address 0x%zx%s", (size_t)workspace->fault_address,

@@ -11,6 +11,7 @@ _Noreturn void fail_launch(struct task *task, enum execution_error error, const 
 
 _Noreturn void fail_by_fault(struct gang *gang, enum ir_fault fault, uint32_t lane,
                              struct ir_location location);
+void fail_if_overdue(struct gang *gang, struct ir_location location);
 _Noreturn void fail_by_deadlock(struct workspace *workspace);
 
 /* A stack_entry, given the workspace, whose running task touched `fault_address`. */

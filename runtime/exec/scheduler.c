@@ -261,6 +261,7 @@ const struct kernel_services wide_form_services = {
     .pause = pause_warp,
     .fault = fail_by_fault,
     .builtin = call_builtin,
+    .check_time = fail_if_overdue,
     .clock = read_clock,
 };
 
@@ -271,5 +272,6 @@ const struct kernel_services thread_form_services = {
     .pause = pause_lane,
     .fault = fail_by_fault,
     .builtin = call_builtin,
+    .check_time = fail_if_overdue,
     .clock = read_clock,
 };

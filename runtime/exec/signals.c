@@ -54,6 +54,7 @@ static void handle_signal(uint32_t layer, int number, siginfo_t *info, void *con
         pass_on(&chain_of(number)->displaced[layer], number, info, context);
         return;
     }
+    workspace->fault_instruction = interrupted_at(context);
     workspace->fault_address = info->si_addr;
     workspace->has_fault_address = info->si_code != SI_KERNEL;
     /* Returning from the handler restores the signal mask, so a launch need not save it. */

@@ -76,6 +76,7 @@ struct workspace {
     uint32_t thread_count;  /* in a block */
     uint32_t pause_count;   /* in this turn */
     size_t stack_depth;     /* how far below its top a function may start */
+    uintptr_t fault_instruction;
     const void *fault_address;
     bool has_fault_address; /* the CPU does not name one that is outside the address space */
     struct task host;       /* the stack of the thread that called run_block_range */

@@ -19,6 +19,7 @@ struct job_shape {
     uint64_t count;
     float unit_nanoseconds; /* an estimate, or 0 */
     uint32_t least_chunk;   /* units that run faster together than apart, or 0 */
+    bool is_serial;         /* one thread at a time runs its units */
     /* Not 0 if units may wait on memory. They are then claimed one by one in increasing order, and
      * up to this many are under way at once. */
     uint32_t resident_limit;

@@ -11,7 +11,8 @@
 enum { DEFAULT_STACK_SIZE = 1024 };
 
 struct settings {
-    bool forces_thread_form;
+    uint32_t specialisation_flags; /* for every kernel */
+    uint64_t kernel_time_limit;    /* in nanoseconds, or 0 */
     bool logs_compilation;
 };
 
@@ -38,7 +39,8 @@ struct context {
 
 /* An environment variable, unless it is unset or empty. */
 const char *read_variable(const char *name, const char *fallback);
-bool is_thread_form_forced(void);
+/* The specialisation flags that HEDDLE_FORM asks for. */
+uint32_t forced_form(void);
 /* False, with a message on stderr, for a bad value. */
 bool read_settings(struct settings *settings);
 /* The numbers of the devices that the program is to see. */
