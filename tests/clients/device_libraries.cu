@@ -1,6 +1,7 @@
 /* Cooperative groups' tiles, cuda::atomic and cuRAND's device API. */
-#define QUALIFIERS static __forceinline__ __host__ __device__ /* cuRAND's, for the host's answers \
-                                                               */
+#define QUALIFIERS                                                                 \
+    static __forceinline__ __host__ __device__ /* cuRAND's, for the host's answers \
+                                                */
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>

@@ -1,4 +1,4 @@
-"""Numba's usual first kernels. Numba has an LLVM of its own, which loads before or after heddle's."""
+"""Numba's usual first kernels. Its own LLVM loads before or after heddle's."""
 
 import ctypes
 import sys
