@@ -8,7 +8,6 @@ foreach(program algorithms device_libraries)
 endforeach()
 
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/clients.sh $<TARGET_FILE:heddle>)
-heddle_add_command_test(cmake SLOW UNSANITIZED NEEDS_NVCC ${runtime} COMMAND ${script} cmake)
 foreach(client nvcc-12.0 nvcc-newest headers-12.9 clang-22 cuda-bindings pycuda numba numba-cuda cupy)
   heddle_add_command_test(${client} SLOW UNSANITIZED ${runtime} COMMAND ${script} ${client})
 endforeach()

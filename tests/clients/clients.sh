@@ -36,16 +36,6 @@ python_on_heddle() {
   "$heddle" run -- "$prefix/bin/python" "$@"
 }
 
-# Usage: cmake_project ARCHITECTURES [PREFIX_COMMAND]
-cmake_project() {
-  architectures=$1
-  shift
-  "$@" "$heddle" run -- cmake -S "$here/project" -B "$architectures" \
-    -DCMAKE_CUDA_ARCHITECTURES="$architectures"
-  "$@" "$heddle" run -- cmake --build "$architectures"
-  "$@" "$heddle" run -- ctest --test-dir "$architectures" --output-on-failure --no-tests=error
-}
-
 # Usage: conda_toolkit FOLDER_OF_STATIC_RUNTIME
 conda_toolkit() {
   activated nvcc -I"$root" -cudart shared "$here/portable.cu" -o plain
@@ -54,14 +44,12 @@ conda_toolkit() {
   ./wrapped
   activated nvcc -I"$root" -L"$1" "$here/portable.cu" -o static
   "$heddle" run -- ./static
-  cmake_project 86-real activated
+  activated "$heddle" run -- cmake -S "$here/project" -B build -DCMAKE_CUDA_ARCHITECTURES=86-real
+  activated "$heddle" run -- cmake --build build
+  activated "$heddle" run -- ctest --test-dir build --output-on-failure --no-tests=error
 }
 
 case $client in
-cmake)
-  cmake_project native
-  cmake_project 86-real
-  ;;
 nvcc-12.0)
   from_conda cuda-nvcc=12.0 cuda-cudart-dev cuda-cudart-static cuda-cccl gxx_linux-64=12
   conda_toolkit "$libraries/cuda12"

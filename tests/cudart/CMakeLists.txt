@@ -28,6 +28,17 @@ heddle_add_cuda_program(managed_memory SOURCES ${samples}/managed_memory.cu FLAG
 heddle_add_test(programs SOURCES programs.c LIBRARIES heddle_cudart ${CMAKE_DL_LIBS} DEPENDS heddle
   USES plugin_static.so plugin_per_thread.so plugin_without_ptx.so units streams managed_memory)
 
+get_directory_property(llvm_headers DIRECTORY ${PROJECT_SOURCE_DIR}/backend
+                       DEFINITION LLVM_INCLUDE_FOLDER)
+find_library(HEDDLE_SHARED_LLVM libLLVM.so HINTS ${llvm_headers}/../lib)
+if(HEDDLE_SHARED_LLVM)
+  heddle_add_test(second_llvm SOURCES second_llvm.c LIBRARIES ${CMAKE_DL_LIBS}
+                  DEPENDS heddle_cudart USES plugin_per_thread.so)
+  target_compile_definitions(test_cudart_second_llvm PRIVATE SHARED_LLVM="${HEDDLE_SHARED_LLVM}")
+else()
+  heddle_add_command_test(second_llvm COMMAND sh -c "echo 'needs libLLVM.so' && exit 77")
+endif()
+
 heddle_add_cuda_program(thrust_sort SOURCES ${samples}/thrust_sort.cu
                         FLAGS ${shared_runtime} -arch=compute_86 -code=compute_86)
 heddle_add_command_test(thrust USES thrust_sort DEPENDS heddle heddle_cudart
