@@ -4,7 +4,7 @@ from html import escape
 
 from field import HEDDLE, Record
 
-WIDTH, LEFT, RIGHT, TOP = 760, 130, 60, 64
+WIDTH, LEFT, RIGHT, TOP = 760, 145, 60, 64
 BAR, GAP = 9, 10
 PEER_COLOURS = ["#e69f00", "#999999", "#cc79a7", "#009e73"]
 HEDDLE_COLOUR = "#0072b2"
