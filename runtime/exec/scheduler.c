@@ -108,11 +108,18 @@ void abandon_block(struct workspace *workspace) {
     __builtin_unreachable();
 }
 
+/* The usual case has a branch of its own, so that the CPU can switch before it has the mask. */
+static inline bool is_next_ready(const struct task *task, uint32_t ready) {
+    return __builtin_expect((ready & task->bit << 1) != 0, true);
+}
+
 /* The wide form: a task is a warp. */
 
 static inline uint32_t suspend_warp(struct task *task) {
     struct workspace *workspace = task->workspace;
     uint32_t ready = workspace->ready &= ~task->bit;
+    if (is_next_ready(task, ready))
+        return switch_task(task, task + 1);
     if (ready == 0)
         return yield_to_any(task);
     return switch_task(task, &workspace->tasks[lowest_bit(ready)]);
@@ -170,8 +177,10 @@ __attribute__((noinline)) static uint32_t settle_warp(struct task *task) {
     return yield_to_any(task);
 }
 
-static inline struct task *next_lane(const struct task *task) {
+static inline struct task *next_lane(struct task *task) {
     uint32_t ready = task->warp->ready;
+    if (is_next_ready(task, ready))
+        return task + 1;
     uint32_t later = ready & -(task->bit << 1);
     return &task->warp->lanes[lowest_bit(later != 0 ? later : ready)];
 }
