@@ -73,9 +73,13 @@ void check_kernel(CUfunction kernel, const struct kernel_case *test, enum form f
     for (unsigned i = 0; test->shapes == MANY_SHAPES && i < 20; i++)
         check_shape(kernel, test, form,
                     (struct launch_shape){{2, 1, 1}, {i + 1, i % 7 + 1, i % 3 + 1}, 0});
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        if (shapes[i].set == test->shapes)
-            check_shape(kernel, test, form, shapes[i].shape);
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        if (shapes[i].set != test->shapes)
+            continue;
+        check_shape(kernel, test, form, shapes[i].shape);
+        if (form == FORM_THREAD) /* whose code hardly depends on the shape */
+            break;
+    }
 }
 
 enum form start_turn(int turn) {

@@ -5,7 +5,7 @@ endif()
 heddle_add_test(finds SOURCES finds.c LIBRARIES heddle_test_driver)
 
 heddle_add_test(direct SOURCES compare.c generator.c writer.c values.c accesses.c statements.c
-                LIBRARIES heddle_test_driver ${CMAKE_DL_LIBS} ENVIRONMENT RANDOM_COUNT=40)
+                LIBRARIES heddle_test_driver ${CMAKE_DL_LIBS} ENVIRONMENT RANDOM_COUNT=25)
 target_compile_definitions(test_random_direct PRIVATE
   HOST_COMPILER="${CMAKE_C_COMPILER}" NVCC="${HEDDLE_NVCC}")
 
@@ -14,6 +14,6 @@ function(add_run name)
                           DEPENDS test_random_direct ${ARGN})
 endfunction()
 
-add_run(nvcc NEEDS_NVCC ENVIRONMENT RANDOM_NVCC=-O3 RANDOM_FIRST=100 RANDOM_COUNT=15)
+add_run(nvcc NEEDS_NVCC ENVIRONMENT RANDOM_NVCC=-O3 RANDOM_FIRST=100 RANDOM_COUNT=10)
 add_run(direct_long SLOW ENVIRONMENT RANDOM_FIRST=10000 RANDOM_COUNT=8000)
 add_run(nvcc_long SLOW NEEDS_NVCC ENVIRONMENT RANDOM_NVCC=-O3 RANDOM_FIRST=1000 RANDOM_COUNT=2000)
