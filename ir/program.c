@@ -45,8 +45,10 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
             ir_expand_math(function);
             ir_simplify(function);
         }
-        if (!program->options.is_debugged)
+        if (!program->options.is_debugged) {
+            ir_select_from_small_tables(function);
             ir_flatten_short_branches(function);
+        }
         ir_split_at_barriers(function);
         ir_unify_returns(function);
         ir_close_loops(function);
@@ -55,10 +57,12 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
             ir_add_ticks(function);
     }
     ir_choose_form(program);
-    if (program->width == GANG_WIDTH)
+    if (program->width == GANG_WIDTH) {
         tune_loops(program);
-    if (program->width == GANG_WIDTH)
+        IR_FOR_EACH_ROUTINE (routine, program)
+            ir_merge_accesses(routine->function);
         ir_prefetch(program);
+    }
     ir_lower_windows(program);
     IR_FOR_EACH_ROUTINE (routine, program) {
         ir_verify(routine->function, true);

@@ -24,7 +24,7 @@ static bool is_visible(const struct emitter *e, const struct ir_value *value, en
 }
 
 /* Looks through `base + extend(index) * scale`, so that no vector of 64-bit addresses is made. */
-struct lane_addresses prepare_addresses(struct emitter *e, const struct ir_value *access) {
+struct lane_addresses split_address(struct emitter *e, const struct ir_value *access) {
     const struct ir_value *index = access->operands[0];
     LLVMValueRef base = LLVMConstNull(integer_type(e, index->type));
     struct lane_addresses addresses = {.scale = 1, .is_signed = true};
@@ -47,13 +47,24 @@ struct lane_addresses prepare_addresses(struct emitter *e, const struct ir_value
         index = index->operands[0];
     }
     addresses.base = LLVMBuildPtrToInt(e->b, pointer_from(e, access, base), e->i64, "");
-    addresses.index = prepare_lanes(e, index);
+    addresses.index.value = index;
+    return addresses;
+}
+
+struct lane_addresses prepare_addresses(struct emitter *e, const struct ir_value *access) {
+    struct lane_addresses addresses = split_address(e, access);
+    addresses.index = prepare_lanes(e, addresses.index.value);
     return addresses;
 }
 
 LLVMValueRef lane_pointer(struct emitter *e, const struct lane_addresses *addresses,
                           LLVMValueRef lane) {
-    LLVMValueRef index = resize(e, read_lane(e, addresses->index, lane), 64, addresses->is_signed);
+    return indexed_pointer(e, addresses, read_lane(e, addresses->index, lane));
+}
+
+LLVMValueRef indexed_pointer(struct emitter *e, const struct lane_addresses *addresses,
+                             LLVMValueRef index) {
+    index = resize(e, index, 64, addresses->is_signed);
     LLVMValueRef offset = binary_constant(e, LLVMMul, index, addresses->scale);
     return LLVMBuildIntToPtr(e->b, binary(e, LLVMAdd, addresses->base, offset), e->pointer, "");
 }
@@ -188,9 +199,10 @@ bool may_unroll(struct emitter *e, const struct ir_value *access) {
     e->result->gather_count++;
     uint32_t *used = &e->unrolled_accesses[access->block->loop != NULL];
     uint32_t limit = access->block->loop != NULL ? MOST_UNROLLED_IN_LOOPS : MOST_UNROLLED_ELSEWHERE;
-    if (*used + access->count > limit)
+    uint32_t cost = access->op == OP_LOAD ? (access->count + 1) / 2 : access->count;
+    if (*used + cost > limit)
         return false;
-    *used += access->count;
+    *used += cost;
     return true;
 }
 

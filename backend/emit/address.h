@@ -16,6 +16,10 @@ struct lane_addresses {
     bool is_signed;
 };
 
+/* The first leaves the index unprepared for reading by lane. */
+struct lane_addresses split_address(struct emitter *e, const struct ir_value *access);
+LLVMValueRef indexed_pointer(struct emitter *e, const struct lane_addresses *addresses,
+                             LLVMValueRef index);
 struct lane_addresses prepare_addresses(struct emitter *e, const struct ir_value *access);
 LLVMValueRef lane_pointer(struct emitter *e, const struct lane_addresses *addresses,
                           LLVMValueRef lane);
@@ -79,6 +83,12 @@ struct access_methods {
 /* Emits the tests that choose among the methods. Either of the first two may be NULL. */
 void emit_access(struct emitter *e, const struct ir_value *access, struct access_methods methods,
                  void *state);
+
+/* guessed.c: the second goes on where the guess holds, with a pointer for each chunk, and returns
+ * the block for where it doesn't */
+bool has_useful_guess(struct emitter *e, const struct ir_value *access);
+LLVMBasicBlockRef enter_if_guess_holds(struct emitter *e, const struct ir_value *access,
+                                       LLVMValueRef *pointers);
 
 /* outlined.c: where to access each run whole, which is in a buffer unless the access is direct */
 struct diversion {

@@ -32,15 +32,28 @@ static LLVMValueRef shift(struct emitter *e, const struct ir_value *value, LLVMV
                   constant_like(x, 0));
 }
 
-/* Vector units can't divide integers, but a double holds any quotient of 32-bit ones exactly. */
+/* Vector units can't divide integers, but a double holds any quotient of 32-bit ones exactly. A
+ * reciprocal that is a trace too large serves as well, as no quotient is that near the next number.
+ */
 static LLVMValueRef divide_as_doubles(struct emitter *e, const struct ir_value *value,
                                       bool is_signed, LLVMValueRef x, LLVMValueRef y) {
-    LLVMTypeRef real = type_like(x, float_type(e, 64));
-    LLVMOpcode widen = is_signed ? LLVMSIToFP : LLVMUIToFP;
-    LLVMValueRef ratio = binary(e, LLVMFDiv, LLVMBuildCast(e->b, widen, x, real, ""),
-                                LLVMBuildCast(e->b, widen, y, real, ""));
+    LLVMTypeRef real = float_type(e, 64);
+    bool fits_signed = is_signed || ir_is_non_negative(value->operands[0]);
+    LLVMValueRef dividend =
+        LLVMBuildCast(e->b, fits_signed ? LLVMSIToFP : LLVMUIToFP, x, type_like(x, real), "");
+    LLVMValueRef divisor = LLVMBuildCast(e->b, is_signed ? LLVMSIToFP : LLVMUIToFP, y,
+                                         type_like(y, real), ""),
+                 ratio;
+    if (is_vector(y)) {
+        ratio = binary(e, LLVMFDiv, dividend, divisor);
+    } else {
+        LLVMValueRef reciprocal = binary(e, LLVMFDiv, LLVMConstReal(real, 1 + 0x1p-48), divisor);
+        ratio = binary(e, LLVMFMul, dividend, splat(e, reciprocal, e->chunk_length));
+        y = splat(e, y, e->chunk_length);
+    }
     LLVMValueRef quotient =
-        LLVMBuildCast(e->b, is_signed ? LLVMFPToSI : LLVMFPToUI, ratio, LLVMTypeOf(x), "");
+        LLVMBuildCast(e->b, fits_signed ? LLVMFPToSI : LLVMFPToUI, ratio, LLVMTypeOf(x), "");
+    quotient = LLVMBuildFreeze(e->b, quotient, "");
     if (value->op == OP_UDIV || value->op == OP_SDIV)
         return quotient;
     return binary(e, LLVMSub, x, binary(e, LLVMMul, quotient, y));
@@ -53,16 +66,25 @@ static LLVMValueRef divide(struct emitter *e, const struct ir_value *value, LLVM
         !ir_is_constant(divisor, UINT64_MAX))
         return binary(e, plain_opcodes[value->op], x, y);
     bool is_signed = value->op == OP_SDIV || value->op == OP_SREM;
-    y = LLVMBuildFreeze(e->b, y, "");
+    bool uses_doubles = is_vector(x) && value->type <= I32;
+    y = LLVMBuildFreeze(
+        e->b, uses_doubles && is_uniform(e, divisor) ? as_integer(e, scalar_of(e, divisor)) : y,
+        "");
     LLVMValueRef is_zero = compare_constant(e, LLVMIntEQ, y, 0);
     LLVMValueRef negates = compare_constant(e, LLVMIntEQ, y, is_signed ? UINT64_MAX : 0);
     y = choose(e, binary(e, LLVMOr, is_zero, negates), constant_like(y, 1), y);
-    LLVMValueRef result = is_vector(x) && value->type <= I32
-                              ? divide_as_doubles(e, value, is_signed, x, y)
-                              : binary(e, plain_opcodes[value->op], x, y);
-    if (is_signed)
-        result = choose(e, negates, LLVMBuildNeg(e->b, result, ""), result);
-    return choose(e, is_zero, constant_like(x, UINT64_MAX), result);
+    LLVMValueRef result = uses_doubles ? divide_as_doubles(e, value, is_signed, x, y)
+                                       : binary(e, plain_opcodes[value->op], x, y);
+    /* By masks rather than selects, which would become branches where the divisor is a scalar */
+    LLVMValueRef flips = resize(e, negates, value->type, true),
+                 fills = resize(e, is_zero, value->type, true);
+    if (is_vector(result) && !is_vector(y)) {
+        flips = splat(e, flips, e->chunk_length);
+        fills = splat(e, fills, e->chunk_length);
+    }
+    if (value->op == OP_SDIV)
+        result = binary(e, LLVMSub, binary(e, LLVMXor, result, flips), flips);
+    return binary(e, LLVMOr, result, fills);
 }
 
 static LLVMValueRef multiply_high(struct emitter *e, const struct ir_value *value, LLVMValueRef x,

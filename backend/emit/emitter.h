@@ -10,7 +10,7 @@
 
 #include "backend/emit/emit.h"
 #include "backend/kernel_abi.h"
-#include "ir/analysis/divergence.h"
+#include "ir/analysis/guesses.h"
 #include "ir/flow.h"
 
 enum { MOST_CHUNKS = 4 };
@@ -61,6 +61,7 @@ struct emitter {
     const struct ir_routine *routine;
     LLVMValueRef function, gang;
     LLVMValueRef words, call_words; /* its own arguments and results, and those of its calls */
+    const struct guess *guesses;
     struct value_state *values;
     struct block_state *blocks;
     ARRAY(LLVMValueRef) lane_arrays;

@@ -55,6 +55,7 @@ static void start_function(struct emitter *e, const struct ir_routine *routine) 
     e->gang = LLVMGetParam(e->function, 0);
     e->values = ARENA_ARRAY(e->arena, struct value_state, function->value_count);
     e->blocks = ARENA_ARRAY(e->arena, struct block_state, function->blocks.count);
+    e->guesses = ir_guess_strides(function, routine->divergence);
     e->lane_arrays.count = 0;
     e->call_words = NULL;
     e->gang_done = NULL;

@@ -10,8 +10,11 @@ static bool is_varying(const struct emitter *e, const struct ir_value *value) {
 }
 
 static bool is_gather(const struct emitter *e, const struct ir_value *value) {
-    return value->op == OP_LOAD && value->order == ORDER_WEAK && value->count == 1 &&
-           is_varying(e, value->operands[0]);
+    if (value->op != OP_LOAD || value->order != ORDER_WEAK || value->count != 1 ||
+        !is_varying(e, value->operands[0]))
+        return false;
+    struct guess guess = e->guesses[value->operands[0]->id];
+    return guess.kind != GUESS_STRIDE || (guess.stride != 0 && guess.stride != value->type / 8);
 }
 
 static bool goes_in_loop(const struct emitter *e, const struct ir_value *value) {

@@ -25,23 +25,70 @@ static LLVMValueRef load_uniform(struct emitter *e, const struct ir_value *load,
     return load_element(e, load, pointer_from(e, load, scalar_of(e, address)), index);
 }
 
-static LLVMValueRef load_scattered_run(struct emitter *e, const struct ir_value *load,
-                                       const struct run *run, LLVMValueRef pointer,
-                                       uint32_t index) {
-    const struct ir_value *address = load->operands[0];
-    LLVMValueRef vector = LLVMGetPoison(LLVMVectorType(integer_type(e, load->type), run->length));
-    for (uint32_t i = 0; i < run->length; i++) {
-        int64_t distance =
-            shape_distance(shape_of(e, address), address->type, run->first, run->first + i);
-        LLVMValueRef element = load_element(e, load, byte_offset(e, pointer, distance), index);
-        vector = LLVMBuildInsertElement(e->b, vector, element, word(e, i), "");
+/* Takes a vector of elements for each lane, and makes a vector of lanes for each element. */
+static void transpose(struct emitter *e, LLVMValueRef *records, uint32_t length, uint32_t count,
+                      LLVMValueRef *vectors) {
+    if (count == 4 &&
+        length == 8) { /* as the CPU's own shuffles do it, within halves of a register */
+        static const uint32_t picks[4][8] = {{0, 8, 1, 9, 4, 12, 5, 13},
+                                             {2, 10, 3, 11, 6, 14, 7, 15},
+                                             {0, 1, 8, 9, 4, 5, 12, 13},
+                                             {2, 3, 10, 11, 6, 7, 14, 15}};
+        LLVMValueRef rows[4], pairs[4];
+        for (uint32_t i = 0; i < 4; i++)
+            rows[i] = concatenate(e, (LLVMValueRef[]){records[i], records[i + 4]}, 2);
+        for (uint32_t i = 0; i < 4; i++)
+            pairs[i] = shuffle(e, rows[i & 2], rows[(i & 2) + 1], picks[i % 2], 8);
+        for (uint32_t i = 0; i < 4; i++)
+            vectors[i] = shuffle(e, pairs[i / 2], pairs[i / 2 + 2], picks[2 + i % 2], 8);
+        return;
     }
-    return vector;
+    LLVMValueRef whole = concatenate(e, records, length);
+    for (uint32_t index = 0; index < count; index++) {
+        uint32_t picks[GANG_WIDTH];
+        for (uint32_t i = 0; i < length; i++)
+            picks[i] = i * count + index;
+        vectors[index] = shuffle(e, whole, NULL, picks, length);
+    }
+}
+
+/* Loads `length` lanes, each from its own pointer. */
+static void load_apart(struct emitter *e, const struct ir_value *load, const LLVMValueRef *pointers,
+                       uint32_t length, LLVMValueRef *vectors) {
+    LLVMTypeRef element = integer_type(e, load->type);
+    if (load->count == 2 || load->count == 4) {
+        LLVMValueRef records[GANG_WIDTH];
+        for (uint32_t i = 0; i < length; i++)
+            records[i] = load_from(e, load, LLVMVectorType(element, load->count), pointers[i]);
+        transpose(e, records, length, load->count, vectors);
+        return;
+    }
+    for (uint32_t index = 0; index < load->count; index++) {
+        vectors[index] = LLVMGetPoison(LLVMVectorType(element, length));
+        for (uint32_t i = 0; i < length; i++)
+            vectors[index] = LLVMBuildInsertElement(
+                e->b, vectors[index], load_element(e, load, pointers[i], index), word(e, i), "");
+    }
+}
+
+static void load_scattered_run(struct emitter *e, const struct ir_value *load,
+                               const struct run *run, LLVMValueRef pointer, LLVMValueRef *vectors) {
+    const struct ir_value *address = load->operands[0];
+    LLVMValueRef pointers[GANG_WIDTH];
+    for (uint32_t i = 0; i < run->length; i++)
+        pointers[i] = byte_offset(
+            e, pointer,
+            shape_distance(shape_of(e, address), address->type, run->first, run->first + i));
+    load_apart(e, load, pointers, run->length, vectors);
 }
 
 /* Gaps are read too: they lie between addresses that are in use, less than a page apart. */
 static void load_run(struct emitter *e, const struct ir_value *load, const struct run *run,
                      LLVMValueRef pointer, LLVMValueRef *vectors) {
+    if (run->extent == 0 || (load->count == 4 && run->extent > load->count)) {
+        load_scattered_run(e, load, run, pointer, vectors);
+        return;
+    }
     LLVMValueRef whole = NULL;
     if (run->extent > load->count)
         whole = load_from(e, load, LLVMVectorType(integer_type(e, load->type), run->extent),
@@ -50,9 +97,7 @@ static void load_run(struct emitter *e, const struct ir_value *load, const struc
         uint32_t picks[GANG_WIDTH];
         for (uint32_t i = 0; i < run->length; i++)
             picks[i] = run->positions[i] + index;
-        if (run->extent == 0)
-            vectors[index] = load_scattered_run(e, load, run, pointer, index);
-        else if (whole == NULL)
+        if (whole == NULL)
             vectors[index] = splat(e, load_element(e, load, pointer, index), run->length);
         else
             vectors[index] =
@@ -96,17 +141,13 @@ static void load_masked(struct emitter *e, const struct ir_value *load, void *st
 static void gather_all_lanes(struct emitter *e, const struct ir_value *load, void *state) {
     const struct load *l = state;
     struct lane_addresses addresses = prepare_addresses(e, load);
-    for (uint32_t lane = 0; lane < GANG_WIDTH; lane++) {
-        LLVMValueRef pointer = lane_pointer(e, &addresses, word(e, lane));
-        for (uint32_t index = 0; index < load->count; index++) {
-            LLVMValueRef slot = l->slots[index][lane / e->chunk_length];
-            LLVMValueRef chunk = lane % e->chunk_length == 0
-                                     ? LLVMGetPoison(chunk_type(e, load->type))
-                                     : read_slot(e, slot);
-            write_slot(e, slot,
-                       LLVMBuildInsertElement(e->b, chunk, load_element(e, load, pointer, index),
-                                              word(e, lane % e->chunk_length), ""));
-        }
+    for (uint32_t chunk = 0; chunk < e->chunk_count; chunk++) {
+        LLVMValueRef pointers[GANG_WIDTH], vectors[IR_MAX_ACCESS_COUNT];
+        for (uint32_t i = 0; i < e->chunk_length; i++)
+            pointers[i] = lane_pointer(e, &addresses, word(e, chunk * e->chunk_length + i));
+        load_apart(e, load, pointers, e->chunk_length, vectors);
+        for (uint32_t index = 0; index < load->count; index++)
+            write_slot(e, l->slots[index][chunk], vectors[index]);
     }
 }
 
@@ -150,7 +191,27 @@ static struct access_methods choose_methods(struct emitter *e, const struct ir_v
     return methods;
 }
 
+static void load_as_guessed(struct emitter *e, const struct ir_value *load, struct load *l) {
+    LLVMValueRef pointers[MOST_CHUNKS];
+    LLVMBasicBlockRef otherwise = enter_if_guess_holds(e, load, pointers),
+                      done = new_block(e, "loaded");
+    bool repeats = e->guesses[load->operands[0]->id].stride == 0;
+    for (uint32_t i = 0; i < e->chunk_count; i++)
+        for (uint32_t index = 0; index < load->count; index++)
+            write_slot(e, l->slots[index][i],
+                       repeats
+                           ? splat(e, load_element(e, load, pointers[i], index), e->chunk_length)
+                           : load_from(e, load, chunk_type(e, load->type), pointers[i]));
+    jump_and_enter(e, done, otherwise);
+    gather_in_loop(e, load, l);
+    jump_and_enter(e, done, done);
+}
+
 static void load_lanes(struct emitter *e, const struct ir_value *load, struct load *l) {
+    if (has_useful_guess(e, load)) {
+        load_as_guessed(e, load, l);
+        return;
+    }
     if (shape_of(e, load->operands[0])->kind == SHAPE_LINEAR)
         l->layout = find_layout(e, load);
     if (!should_outline(e, load, &l->layout)) {

@@ -52,7 +52,7 @@ static bool find_sources(const struct ir_value *store, const struct run *run, ui
     for (uint32_t i = 0; i < run->extent; i++)
         if (sources[i] == UINT32_MAX)
             return false;
-    return (store->count & (store->count - 1)) == 0;
+    return true;
 }
 
 static bool has_no_gaps(const struct ir_value *store, const struct layout *layout) {
@@ -73,7 +73,10 @@ static void store_runs(struct emitter *e, const struct ir_value *store, void *st
                 chunk_of(e, store->operands[1 + index], run->first / e->chunk_length);
             pieces[index] = in_run(e, store->count > 1 ? as_integer(e, chunk) : chunk, run);
         }
-        LLVMValueRef whole = concatenate(e, pieces, store->count);
+        uint32_t count = store->count;
+        for (; (count & (count - 1)) != 0; count++)
+            pieces[count] = LLVMGetPoison(LLVMTypeOf(pieces[0]));
+        LLVMValueRef whole = concatenate(e, pieces, count);
         uint32_t sources[GANG_WIDTH * IR_MAX_ACCESS_COUNT];
         if (!run->is_contiguous && find_sources(store, run, sources))
             whole = shuffle(e, whole, NULL, sources, run->extent);
@@ -117,10 +120,25 @@ static struct access_methods choose_methods(struct emitter *e, const struct ir_v
     return methods;
 }
 
+static void store_as_guessed(struct emitter *e, const struct ir_value *store) {
+    LLVMValueRef pointers[MOST_CHUNKS];
+    LLVMBasicBlockRef otherwise = enter_if_guess_holds(e, store, pointers),
+                      done = new_block(e, "stored");
+    for (uint32_t i = 0; i < e->chunk_count; i++)
+        store_to(e, store, chunk_of(e, store->operands[1], i), pointers[i]);
+    jump_and_enter(e, done, otherwise);
+    store_lanes(e, store, false);
+    jump_and_enter(e, done, done);
+}
+
 void emit_store(struct emitter *e, const struct ir_value *store) {
     begin_access(e, store);
     if (is_uniform(e, store->operands[0])) {
         store_lanes(e, store, true);
+        return;
+    }
+    if (has_useful_guess(e, store)) {
+        store_as_guessed(e, store);
         return;
     }
     struct layout layout = {0};

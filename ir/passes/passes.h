@@ -16,6 +16,8 @@ void ir_specialise(const struct ir_program *program, struct ir_function *functio
 void ir_close_loops(struct ir_function *function);
 void ir_split_at_barriers(struct ir_function *function);
 void ir_add_ticks(struct ir_function *function);
+void ir_merge_accesses(struct ir_function *function);
+void ir_select_from_small_tables(struct ir_function *function);
 void ir_order_blocks(struct ir_function *function);
 bool ir_regroup_lanes(struct ir_function *function);
 bool ir_interleave_warps(struct ir_program *program);

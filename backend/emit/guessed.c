@@ -1,0 +1,51 @@
+/* Accesses whose addresses are varying, but probably contiguous or all the same within each chunk
+ * (ir/analysis/guesses.h). A test of the guess costs a third of a gather. */
+#include "backend/emit/address.h"
+
+bool has_useful_guess(struct emitter *e, const struct ir_value *access) {
+    struct guess guess = e->guesses[access->operands[0]->id];
+    bool repeats = guess.stride == 0 && access->op == OP_LOAD;
+    bool follows_on = guess.stride == ir_access_type(access) / 8 && access->count == 1;
+    if (guess.kind != GUESS_STRIDE || !(repeats || follows_on) ||
+        shape_of(e, access->operands[0])->kind != SHAPE_VARYING)
+        return false;
+    struct lane_addresses addresses = split_address(e, access);
+    return addresses.scale != 0 && (uint64_t)guess.stride % addresses.scale == 0 &&
+           addresses.index.value->type >= I32;
+}
+
+static LLVMValueRef test_guess(struct emitter *e, const struct ir_value *access,
+                               LLVMValueRef *pointers) {
+    struct lane_addresses addresses = split_address(e, access);
+    const struct ir_value *index = addresses.index.value;
+    uint64_t stride = (uint64_t)e->guesses[access->operands[0]->id].stride;
+
+    LLVMValueRef steps[GANG_WIDTH], misses = NULL, signs = NULL;
+    for (uint32_t i = 0; i < e->chunk_length; i++)
+        steps[i] =
+            LLVMConstInt(integer_type(e, index->type), i * (stride / addresses.scale), false);
+    for (uint32_t i = 0; i < e->chunk_count; i++) {
+        LLVMValueRef chunk = as_integer(e, chunk_of(e, index, i));
+        LLVMValueRef first = LLVMBuildExtractElement(e->b, chunk, word(e, 0), "");
+        LLVMValueRef expected = binary(e, LLVMAdd, splat(e, first, e->chunk_length),
+                                       LLVMConstVector(steps, e->chunk_length));
+        LLVMValueRef own_misses = binary(e, LLVMXor, chunk, expected);
+        misses = i == 0 ? own_misses : binary(e, LLVMOr, misses, own_misses);
+        signs = i == 0 ? chunk : binary(e, LLVMOr, signs, chunk);
+        pointers[i] = indexed_pointer(e, &addresses, first);
+    }
+    /* An index that wraps round passes through the negative numbers. */
+    if (stride != 0 && index->type == I32)
+        misses = binary(e, LLVMOr, misses, binary_constant(e, LLVMLShr, signs, 31));
+    return compare_constant(e, LLVMIntEQ, intrinsic(e, "llvm.vector.reduce.or", VALUES(misses)), 0);
+}
+
+LLVMBasicBlockRef enter_if_guess_holds(struct emitter *e, const struct ir_value *access,
+                                       LLVMValueRef *pointers) {
+    LLVMBasicBlockRef otherwise = enter_if(e, all_lanes_run(e), LIKELY),
+                      holds = new_block(e, "as_guessed");
+    LLVMValueRef test = test_guess(e, access, pointers);
+    branch(e, test, LIKELY, holds, otherwise);
+    enter_block(e, holds);
+    return otherwise;
+}

@@ -1,0 +1,76 @@
+/* Joins a thread's accesses to neighbouring elements into one, as ptxas does:
+ *     a[i * n + j], a[i * n + j + 1], ...    or    point[i].x, point[i].y, point[i].z
+ * Apart, each is a gather or a scatter. Together they are wide accesses and a transposition. Only
+ * arithmetic and plain loads may lie between joined loads, and only arithmetic between stores. */
+#include "ir/analysis/guesses.h"
+#include "ir/passes/passes.h"
+
+enum { MOST_JOINED = 4, FURTHEST_APART = 64 /* operations */ };
+
+static bool is_plain(const struct ir_value *value, enum ir_op op) {
+    return value->op == op && value->order == ORDER_WEAK;
+}
+
+static bool is_worth_joining(const struct guess *guesses, const struct ir_value *access) {
+    if ((!is_plain(access, OP_LOAD) && !is_plain(access, OP_STORE)) || access->count != 1 ||
+        access->space == SPACE_LOCAL)
+        return false;
+    struct guess guess = guesses[access->operands[0]->id];
+    return guess.kind == GUESS_APART ||
+           (guess.kind == GUESS_STRIDE && guess.stride >= 2 * ir_access_type(access) / 8);
+}
+
+/* Fills `run` with the accesses that follow on from the first, and returns how many it holds. */
+static uint32_t find_run(struct ir_value **run) {
+    const struct ir_value *first = run[0];
+    uint64_t size = ir_access_type(first) / 8;
+    uint32_t count = 1, distance = 0;
+    for (struct ir_value *value = first->next; count < MOST_JOINED && distance++ < FURTHEST_APART;
+         value = value->next) {
+        bool is_next = is_plain(value, first->op) && value->count == 1 &&
+                       value->space == first->space && value->operands[0] == first->operands[0] &&
+                       ir_access_type(value) == ir_access_type(first) &&
+                       value->immediate == first->immediate + count * size;
+        if (is_next)
+            run[count++] = value;
+        else if (ir_has_effect(value, E_WRITES | E_TERMINATOR) ||
+                 (value->op == OP_LOAD && !(first->op == OP_LOAD && is_plain(value, OP_LOAD))))
+            break;
+    }
+    return count;
+}
+
+/* Loads move up to the first of them, and stores down to the last. */
+static void join(struct ir_function *function, struct ir_value *const *run, uint32_t count) {
+    const struct ir_value *first = run[0];
+    bool loads = first->op == OP_LOAD;
+    struct ir_builder b = ir_builder_before(function, run[loads ? 0 : count - 1]);
+    struct ir_access access = {first->space, ORDER_WEAK, first->operands[0],
+                               (int64_t)first->immediate};
+    struct ir_value *values[MOST_JOINED];
+    for (uint32_t i = 0; !loads && i < count; i++)
+        values[i] = run[i]->operands[1];
+    if (loads)
+        ir_load(&b, access, first->type, count, values);
+    else
+        ir_store(&b, access, count, values);
+    for (uint32_t i = 0; i < count; i++)
+        ir_replace(run[i], loads ? values[i] : NULL);
+}
+
+void ir_merge_accesses(struct ir_function *function) {
+    const struct guess *guesses =
+        ir_guess_strides(function, ir_find_divergence(function, GANG_WIDTH));
+    ARRAY(struct ir_value *) candidates = {0};
+    IR_FOR_EACH_BLOCK (block, function)
+        IR_FOR_EACH_VALUE (value, block)
+            if (is_worth_joining(guesses, value))
+                ARRAY_PUSH(function->arena, candidates, value);
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        struct ir_value *run[MOST_JOINED] = {candidates.items[i]};
+        uint32_t count = run[0]->block != NULL ? find_run(run) : 0;
+        if (count > 1)
+            join(function, run, count);
+    }
+    ir_resolve_function(function);
+}
