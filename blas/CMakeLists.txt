@@ -55,8 +55,8 @@ endforeach()
 
 # The loops that the compiler is to vectorise. As on a GPU, they fuse multiplications and additions.
 set_source_files_properties(
-  engine/convert.c engine/int8.c engine/typed/elementwise.c engine/typed/finish.c engine/typed/lu.c
-  engine/typed/small_product.c PROPERTIES COMPILE_OPTIONS
+  engine/convert.c engine/int8.c engine/thin_product.c engine/typed/elementwise.c
+  engine/typed/finish.c engine/typed/lu.c engine/typed/small_product.c PROPERTIES COMPILE_OPTIONS
   "-ftree-vectorize;-fno-trapping-math;-ffp-contract=fast")
 # Hundreds of functions that only store their arguments. More optimisation just takes time.
 set_source_files_properties(cublas/entry_points.c PROPERTIES COMPILE_OPTIONS "-O1;-g1")

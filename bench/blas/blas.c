@@ -18,7 +18,7 @@
 
 #define CHECK(call) check((int)(call), #call)
 
-enum { LARGEST = 4096, KERNEL_ELEMENTS = 1 << 22, PAUSE_MICROSECONDS = 150000 };
+enum { LARGEST = 4096, SAMPLES = 4, KERNEL_ELEMENTS = 1 << 22, PAUSE_MICROSECONDS = 150000 };
 
 static const char scale_ptx[] = ".version 8.0\n.target sm_86\n.address_size 64\n"
                                 ".entry scale(.param .u64 values) {\n"
@@ -82,20 +82,28 @@ static void fill_inputs(const struct bench *bench, enum data_type type) {
     }
 }
 
+static double time_calls(const struct bench *bench, const struct side *side, int calls) {
+    double start = seconds_now();
+    for (int index = 0; index < calls; index++)
+        side->call(bench, side);
+    CHECK(cuCtxSynchronize());
+    return (seconds_now() - start) / calls;
+}
+
+/* A turn is several samples, each the mean of some calls in a row. */
 static void compare(const struct bench *bench, struct side *sides, size_t count, int rounds,
                     int calls) {
+    const int samples = calls == 1 ? 1 : SAMPLES;
     enum data_type filled = NO_TYPE;
     for (int round = 0; round < rounds; round++) {
         for (struct side *side = sides; side < sides + count; side++) {
             if (side->type != filled)
                 fill_inputs(bench, filled = side->type);
             usleep(PAUSE_MICROSECONDS);
-            double start = seconds_now();
-            for (int index = 0; index < calls; index++)
-                side->call(bench, side);
-            CHECK(cuCtxSynchronize());
-            double seconds = (seconds_now() - start) / calls;
-            side->seconds = round == 0 ? seconds : MIN_OF(side->seconds, seconds);
+            for (int sample = 0; sample < samples; sample++) {
+                double seconds = time_calls(bench, side, calls);
+                side->seconds = side->seconds == 0 ? seconds : MIN_OF(side->seconds, seconds);
+            }
         }
     }
 }
@@ -173,7 +181,7 @@ static void compare_gemms(struct bench *bench, int size, int rounds, int calls) 
 }
 
 static void bench_gemm(struct bench *bench) {
-    compare_gemms(bench, 1024, 7, 8);
+    compare_gemms(bench, 1024, 7, 2);
 }
 
 static void bench_large_gemm(struct bench *bench) {
@@ -201,7 +209,7 @@ static void bench_epilogues(struct bench *bench) {
                            {"bias and ReLU", matmul, .epilogue = CUBLASLT_EPILOGUE_RELU_BIAS},
                            {"bias and GELU", matmul, .epilogue = CUBLASLT_EPILOGUE_GELU_BIAS}};
     bench->size = 1024;
-    compare(bench, sides, COUNT_OF(sides), 9, 8);
+    compare(bench, sides, COUNT_OF(sides), 9, 2);
     for (size_t index = 0; index < COUNT_OF(sides); index++)
         report("epilogues", bench->size, &sides[index], sides);
 }
@@ -212,8 +220,10 @@ static void bench_precisions(struct bench *bench) {
                            {"bf16", gemm, .type = CUDA_R_16BF},
                            {"int8", gemm, .type = CUDA_R_8I}};
     for (bench->size = 1024; bench->size <= LARGEST; bench->size *= 4) {
-        compare(bench, sides, COUNT_OF(sides), bench->size == LARGEST ? 2 : 7,
-                bench->size == LARGEST ? 1 : 8);
+        for (size_t index = 0; index < COUNT_OF(sides); index++)
+            sides[index].seconds = 0;
+        compare(bench, sides, COUNT_OF(sides), bench->size == LARGEST ? 3 : 7,
+                bench->size == LARGEST ? 1 : 2);
         for (size_t index = 0; index < COUNT_OF(sides); index++)
             report("precisions", bench->size, &sides[index], sides);
     }
@@ -231,7 +241,7 @@ static void bench_thin(struct bench *bench) {
     struct side sides[] = {{"SGEMM", thin_gemm, .type = CUDA_R_32F},
                            {"f16", thin_gemm, .type = CUDA_R_16F}};
     bench->size = LARGEST;
-    compare(bench, sides, COUNT_OF(sides), 3, 10);
+    compare(bench, sides, COUNT_OF(sides), 3, 3);
     for (size_t index = 0; index < COUNT_OF(sides); index++)
         report("one column", bench->size, &sides[index], sides);
 }
@@ -243,7 +253,7 @@ static void bench_batches(struct bench *bench) {
                                {"strided batch", gemm, .type = CUDA_R_32F}};
         bench->size = shapes[index][0];
         bench->batch_count = shapes[index][1];
-        compare(bench, sides, COUNT_OF(sides), 5, 20);
+        compare(bench, sides, COUNT_OF(sides), 5, 5);
         report("batches", bench->size, &sides[0], sides);
         report("batches", bench->size, &sides[1], sides);
     }
@@ -277,7 +287,7 @@ static void bench_latency(struct bench *bench) {
                            {"DOT", .call = direct_dot},
                            {"DOT", .call = dot}};
     bench->size = 128;
-    compare(bench, sides, COUNT_OF(sides), 5, 10000);
+    compare(bench, sides, COUNT_OF(sides), 7, 2000);
     for (size_t index = 0; index < COUNT_OF(sides); index += 2)
         printf("%-10s %5d  CBLAS %.2f us, cuBLAS %.2f us\n", sides[index].name,
                index == 0 ? AXPY_LENGTH : DOT_LENGTH, 1e6 * sides[index].seconds,

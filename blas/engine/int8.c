@@ -20,9 +20,10 @@ enum {
     BLOCK_COLUMNS = 24 * TILE_COLUMNS,
 };
 
-/* Adds the product of two panels to a tile, whose columns are `step` apart. */
-typedef void tile_function(const uint32_t *a, const uint32_t *b, int64_t words, int32_t *tile,
-                           int64_t step);
+/* Adds the product of two panels to a tile, whose columns are `step` apart. Given `starts`, it adds
+ * to those, one for each column, in place of what the tile held. */
+typedef void tile_function(const uint32_t *a, const uint32_t *b, int64_t words,
+                           const uint32_t *starts, int32_t *tile, int64_t step);
 
 struct kernel {
     tile_function *multiply;
@@ -30,28 +31,29 @@ struct kernel {
 };
 
 /* A tile is two vectors tall. */
-#define DEFINE_KERNEL(name, attributes, vector_size_in_bytes, terms, multiply_add)              \
-    attributes static void multiply_##name(const uint32_t *a, const uint32_t *b, int64_t words, \
-                                           int32_t *tile, int64_t step) {                       \
-        typedef uint32_t vector __attribute__((vector_size(vector_size_in_bytes), may_alias));  \
-        const vector *rows = (const vector *)a;                                                 \
-        vector upper[TILE_COLUMNS], lower[TILE_COLUMNS];                                        \
-        _Pragma("GCC unroll 6") for (int column = 0; column < TILE_COLUMNS; column++) {         \
-            upper[column] = ((vector *)(tile + column * step))[0];                              \
-            lower[column] = ((vector *)(tile + column * step))[1];                              \
-        }                                                                                       \
-        for (const vector *end = rows + 2 * words; rows < end; rows += 2, b += TILE_COLUMNS) {  \
-            _Pragma("GCC unroll 6") for (int column = 0; column < TILE_COLUMNS; column++) {     \
-                vector word = (vector){0} + b[column];                                          \
-                upper[column] = (vector)multiply_add(upper[column], rows[0], word);             \
-                lower[column] = (vector)multiply_add(lower[column], rows[1], word);             \
-            }                                                                                   \
-        }                                                                                       \
-        _Pragma("GCC unroll 6") for (int column = 0; column < TILE_COLUMNS; column++) {         \
-            ((vector *)(tile + column * step))[0] = upper[column];                              \
-            ((vector *)(tile + column * step))[1] = lower[column];                              \
-        }                                                                                       \
-    }                                                                                           \
+#define DEFINE_KERNEL(name, attributes, vector_size_in_bytes, terms, multiply_add)                \
+    attributes static void multiply_##name(const uint32_t *a, const uint32_t *b, int64_t words,   \
+                                           const uint32_t *starts, int32_t *tile, int64_t step) { \
+        typedef uint32_t vector __attribute__((vector_size(vector_size_in_bytes)));               \
+        const vector *rows = (const vector *)a;                                                   \
+        vector upper[TILE_COLUMNS], lower[TILE_COLUMNS];                                          \
+        _Pragma("GCC unroll 6") for (int column = 0; column < TILE_COLUMNS; column++) {           \
+            upper[column] =                                                                       \
+                starts ? (vector){0} + starts[column] : ((vector *)(tile + column * step))[0];    \
+            lower[column] = starts ? upper[column] : ((vector *)(tile + column * step))[1];       \
+        }                                                                                         \
+        for (const vector *end = rows + 2 * words; rows < end; rows += 2, b += TILE_COLUMNS) {    \
+            _Pragma("GCC unroll 6") for (int column = 0; column < TILE_COLUMNS; column++) {       \
+                vector word = (vector){0} + b[column];                                            \
+                upper[column] = (vector)multiply_add(upper[column], rows[0], word);               \
+                lower[column] = (vector)multiply_add(lower[column], rows[1], word);               \
+            }                                                                                     \
+        }                                                                                         \
+        _Pragma("GCC unroll 6") for (int column = 0; column < TILE_COLUMNS; column++) {           \
+            ((vector *)(tile + column * step))[0] = upper[column];                                \
+            ((vector *)(tile + column * step))[1] = lower[column];                                \
+        }                                                                                         \
+    }                                                                                             \
     static const struct kernel name##_kernel = {multiply_##name, vector_size_in_bytes / 2, terms};
 
 typedef int32_t signed_words __attribute__((vector_size(16)));
@@ -62,19 +64,19 @@ DEFINE_KERNEL(portable, , 16, 2, PORTABLE_STEP)
 
 #ifdef __x86_64__
 #define TARGET(features) __attribute__((target(features)))
+typedef uint32_t eight_words __attribute__((vector_size(32)));
 
-/* The empty statement makes the compiler add each product at once. Left alone, it computes all
- * twelve first, and runs out of registers. */
-TARGET("avx2") static ALWAYS_INLINE __m256i add_pairs(__m256i sum, __m256i a, __m256i b) {
-    sum = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
-    __asm__ volatile("" : "+x"(sum));
+/* With intrinsics, the compiler computes all twelve products first and runs out of registers. */
+TARGET("avx2")
+static ALWAYS_INLINE eight_words add_pairs(eight_words sum, eight_words a, eight_words b) {
+    eight_words products;
+    __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(products) : "x"(a), "x"(b));
     return sum;
 }
 
-#define AVX2_STEP(sum, a, b) add_pairs((__m256i)sum, (__m256i)a, (__m256i)b)
 #define AVX_VNNI_STEP(sum, a, b) _mm256_dpbusd_avx_epi32((__m256i)sum, (__m256i)a, (__m256i)b)
 #define AVX512_VNNI_STEP(sum, a, b) _mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, (__m512i)b)
-DEFINE_KERNEL(avx2, TARGET("avx2"), 32, 2, AVX2_STEP)
+DEFINE_KERNEL(avx2, TARGET("avx2"), 32, 2, add_pairs)
 DEFINE_KERNEL(avx_vnni, TARGET("avx2,avxvnni"), 32, 4, AVX_VNNI_STEP)
 DEFINE_KERNEL(avx512_vnni, TARGET("avx512f,avx512vnni"), 64, 4, AVX512_VNNI_STEP)
 #endif
@@ -105,7 +107,7 @@ struct int8_product {
     const struct kernel *kernel;
     int64_t k, words;
     struct lines a, b;
-    int32_t *starts; /* what each column's sums start from */
+    uint32_t *starts; /* what each column's sums start from */
     struct operand sums;
 };
 
@@ -206,7 +208,7 @@ VECTORISED static void find_starts(const struct int8_product *product, int64_t i
     for (int column = 0; column < TILE_COLUMNS; column++) {
         const uint32_t *parts = &totals[4 * column];
         product->starts[index * TILE_COLUMNS + column] =
-            (int32_t)((parts[0] + parts[1] + parts[2] + parts[3]) * -128U);
+            (parts[0] + parts[1] + parts[2] + parts[3]) * -128U;
     }
 }
 
@@ -229,15 +231,13 @@ static void multiply_block(const struct int8_product *product, int64_t first_row
     int32_t *sums = product->sums.address;
     const int64_t step = product->sums.step, words = product->words;
     const int tile_rows = product->kernel->tile_rows;
-    for (int64_t column = first_column; column < end_column; column++)
-        for (int64_t row = first_row, start = product->starts[column]; row < end_row; row++)
-            sums[row + column * step] = (int32_t)start;
-    for (int64_t word = 0; word < words; word += BLOCK_WORDS)
+    for (int64_t word = 0; word == 0 || word < words; word += BLOCK_WORDS)
         for (int64_t column = first_column; column < end_column; column += TILE_COLUMNS)
             for (int64_t row = first_row; row < end_row; row += tile_rows)
                 product->kernel->multiply(product->a.panels + row * words + word * tile_rows,
                                           product->b.panels + column * words + word * TILE_COLUMNS,
                                           MIN_OF(BLOCK_WORDS, words - word),
+                                          word == 0 ? product->starts + column : NULL,
                                           sums + row + column * step, step);
 }
 

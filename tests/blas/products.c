@@ -130,14 +130,14 @@ START_TEST(gemm_ex_in_each_combination_of_types) {
 END_TEST
 
 START_TEST(a_large_half_matrix_times_a_few_columns) {
-    for (begin_trials(); next_trial(12);) {
+    for (begin_trials(); next_trial(8);) {
         use_precision(PRECISION_S);
         enum data_type input = CHOOSE(CUDA_R_16F, CUDA_R_16BF);
-        struct matrix a = make_operand(input, trial.op_a, 270, 290),
-                      b = make_operand(input, trial.op_b, 290, 2);
-        struct matrix c = make_operand(CHOOSE(input, CUDA_R_32F), CUBLAS_OP_N, 270, 2);
+        struct matrix a = make_operand(input, trial.op_a, 530, 540),
+                      b = make_operand(input, trial.op_b, 540, 2);
+        struct matrix c = make_operand(CHOOSE(input, CUDA_R_32F), CUBLAS_OP_N, 530, 2);
         poison_if_unread(&c);
-        CALL_ONLY(SgemmEx, trial.op_a, trial.op_b, 270, 2, 290, ALPHA, a.data, input, a.step,
+        CALL_ONLY(SgemmEx, trial.op_a, trial.op_b, 530, 2, 540, ALPHA, a.data, input, a.step,
                   b.data, input, b.step, BETA, c.data, c.type, c.step);
         expect_product(&c, trial.alpha, &a, trial.op_a, &b, trial.op_b, trial.beta);
         VERIFY(c);
