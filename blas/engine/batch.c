@@ -1,10 +1,12 @@
 /* Runs the items of a batch, across the pool or one after another, and lends them memory. */
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "blas/engine/engine.h"
 
-enum { SCRATCH_ALIGNMENT = 64 };
+enum { SCRATCH_ALIGNMENT = 64, LARGEST_BLOCK_THAT_MALLOC_REUSES = 32 << 20 };
 
 /* Other libraries lack it. */
 __attribute__((weak)) int openblas_get_parallel(void);
@@ -41,6 +43,39 @@ static void select_item(struct call *item, const struct call *call, int64_t inde
     SELECT(alpha);
 }
 
+struct scratch_block {
+    size_t size;
+    char bytes[];
+};
+
+/* Faulting a large block in costs a good part of a product's time, so the last one is kept for the
+ * next call. The system may take its pages back meanwhile. */
+static struct scratch_block *_Atomic spare_block;
+
+static struct scratch_block *acquire_block(size_t size) {
+    struct scratch_block *block =
+        size > LARGEST_BLOCK_THAT_MALLOC_REUSES ? atomic_exchange(&spare_block, NULL) : NULL;
+    if (block != NULL && block->size >= size)
+        return block;
+    free(block);
+    if ((block = malloc(sizeof *block + size)))
+        block->size = size;
+    return block;
+}
+
+static char *align_up(char *address, size_t alignment) {
+    return address + -(uintptr_t)address % alignment;
+}
+
+static void release_block(struct scratch_block *block) {
+    if (block != NULL && block->size > LARGEST_BLOCK_THAT_MALLOC_REUSES) {
+        size_t page = getpagesize();
+        madvise(align_up(block->bytes, page), (block->size / page - 1) * page, MADV_FREE);
+        block = atomic_exchange(&spare_block, block);
+    }
+    free(block);
+}
+
 struct batch_run {
     const struct batch *batch;
     bool may_use_pool;
@@ -50,19 +85,19 @@ struct batch_run {
 static void run_items(void *data, uint64_t first, uint64_t count) {
     struct batch_run *run = data;
     const struct batch *batch = run->batch;
-    /* malloc, unlike aligned_alloc, hands the same pages back to the next call of this size. */
-    char *memory = NULL;
-    if (batch->scratch_size != 0 && !(memory = malloc(batch->scratch_size + SCRATCH_ALIGNMENT))) {
+    struct scratch_block *block = NULL;
+    if (batch->scratch_size != 0 &&
+        !(block = acquire_block(batch->scratch_size + SCRATCH_ALIGNMENT))) {
         run->is_out_of_memory = true;
         return;
     }
-    void *scratch = memory ? memory + -(uintptr_t)memory % SCRATCH_ALIGNMENT : NULL;
+    void *scratch = block ? align_up(block->bytes, SCRATCH_ALIGNMENT) : NULL;
     struct call item = *batch->call;
     for (uint64_t index = first; index < first + count; index++) {
         select_item(&item, batch->call, index);
         batch->run(&item, scratch, run->may_use_pool);
     }
-    free(memory);
+    release_block(block);
 }
 
 enum status run_batch(const struct batch *batch) {

@@ -145,6 +145,27 @@ START_TEST(a_large_half_matrix_times_a_few_columns) {
 }
 END_TEST
 
+/* Their f32 copies take over 32 MiB: the second reuses the first's memory, and the third outgrows
+ * it. */
+START_TEST(large_products_follow_each_other) {
+    for (begin_trials(); next_trial(3);) {
+        enum { SIDE = 33 };
+        const int k = trial.number == 3 ? 140000 : 130000;
+        const _Float16 value = (_Float16)trial.number;
+        _Float16 *a = allocate_for_trial(SIDE * k * sizeof *a);
+        for (int index = 0; index < SIDE * k; index++)
+            a[index] = value;
+        struct matrix c = make_operand(CUDA_R_32F, CUBLAS_OP_N, SIDE, SIDE);
+        CALL_ONLY(SgemmEx, CUBLAS_OP_N, CUBLAS_OP_T, SIDE, SIDE, k, make_scalar(CUDA_R_32F, 1), a,
+                  CUDA_R_16F, SIDE, a, CUDA_R_16F, SIDE, make_scalar(CUDA_R_32F, 0), c.data, c.type,
+                  c.step);
+        for (int index = 0; index < SIDE * SIDE; index++)
+            expect_value(&c, index % SIDE, index / SIDE, k * trial.number * trial.number);
+        VERIFY(c);
+    }
+}
+END_TEST
+
 /* f32 holds neither of the sums, and pairs of -128 overflow the 16 bits of some instructions. */
 START_TEST(int8_sums_are_exact) {
     enum { TERMS = 70000 };
@@ -203,6 +224,7 @@ void add_product_tests(Suite *suite) {
     ADD_TEST(suite, hgemm);
     ADD_TABLE_TEST(suite, gemm_ex_in_each_combination_of_types, type_cases);
     ADD_TEST(suite, a_large_half_matrix_times_a_few_columns);
+    ADD_TEST(suite, large_products_follow_each_other);
     ADD_TEST(suite, int8_sums_are_exact);
     ADD_TEST(suite, every_half_is_widened_and_rounded_to_nearest_even);
     ADD_TEST(suite, inputs_may_be_missing_where_alpha_is_zero);
