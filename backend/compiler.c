@@ -79,7 +79,8 @@ static void load_program(struct job *job) {
         .stack_size = wanted->stack_size,
         .is_small_grid = (wanted->flags & SPECIALISE_SMALL_GRID) != 0,
         .wants_thread_form = (wanted->flags & (SPECIALISE_THREAD_FORM | SPECIALISE_DEBUG)) != 0,
-        .is_debugged = (wanted->flags & SPECIALISE_DEBUG) != 0,
+        .outgrows_cache = (wanted->flags & SPECIALISE_HUGE_GRID) != 0,
+.is_debugged = (wanted->flags & SPECIALISE_DEBUG) != 0,
         .has_time_limit = (wanted->flags & SPECIALISE_TIME_LIMIT) != 0,
     };
     memcpy(options.block_size, wanted->block_size, sizeof options.block_size);

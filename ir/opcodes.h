@@ -145,6 +145,8 @@ enum ir_order {
     ORDER_SEQUENTIAL,
 };
 
+enum ir_store_mode { STORE_PLAIN, STORE_BYPASSES_CACHE };
+
 enum ir_atomic {
     ATOMIC_ADD,
     ATOMIC_AND,

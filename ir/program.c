@@ -61,7 +61,9 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
         tune_loops(program);
         IR_FOR_EACH_ROUTINE (routine, program)
             ir_merge_accesses(routine->function);
-        ir_prefetch(program);
+        if (program->options.outgrows_cache)
+ir_bypass_cache(program);
+ir_prefetch(program);
     }
     ir_lower_windows(program);
     IR_FOR_EACH_ROUTINE (routine, program) {

@@ -21,6 +21,7 @@ void ir_select_from_small_tables(struct ir_function *function);
 void ir_order_blocks(struct ir_function *function);
 bool ir_regroup_lanes(struct ir_function *function);
 bool ir_interleave_warps(struct ir_program *program);
+void ir_bypass_cache(struct ir_program *program);
 void ir_prefetch(struct ir_program *program);
 
 void ir_collect_functions(struct ir_program *program, const struct ir_symbol *kernel);

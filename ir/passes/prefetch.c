@@ -51,7 +51,7 @@ static bool is_worth_it(const struct ir_program *program, const struct ir_diverg
                         const struct ir_value *access) {
     if (access->block->loop != NULL)
         return !program->strides_by_grid && ir_stride_of(divergence, access) != STRIDE_NONE;
-    return ir_block_has_rows(program) && !program->runs_by_rows &&
+    return ir_block_has_rows(program) && access->mode != STORE_BYPASSES_CACHE &&
            ir_is_contiguous_access(divergence, access);
 }
 

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+
 #include "runtime/core/internal/code.h"
 #include "runtime/core/internal/queue.h"
 
 enum {
     /* A launch that should end within this time is quicker done than handed over. */
-    SHORT_NANOSECONDS = 1500,
+    
+SHORT_NANOSECONDS = 1500,
     /* So that a large grid that once returned at once is still spread over the pool. */
     LEAST_BLOCK_NANOSECONDS = 4,
     STACK_PARAMETER_SIZE = 512,
@@ -118,7 +120,9 @@ static struct specialisation specialise(const struct launch_request *request,
         if ((uint64_t)request->grid_size[i] * request->block_size[i] > INT32_MAX)
             wanted.flags = 0;
     }
-    wanted.flags |= current_settings()->specialisation_flags;
+    if ((double)volume(request->grid_size) * (double)volume(request->block_size) > (double)current_settings()->words_in_cache )
+wanted.flags |= SPECIALISE_HUGE_GRID;
+wanted.flags |= current_settings()->specialisation_flags;
     return wanted;
 }
 

@@ -97,3 +97,14 @@ uint64_t measure_host_memory(void) {
     read_numbers("/memory", "memory.limit_in_bytes", limit);
     return apply_group_quotas(apply_quota(size, limit[0], 1), "memory.max");
 }
+
+/* sysconf gives the sum over the whole package on some CPUs, though a core can use only its own. */
+uint64_t measure_last_cache(void) {
+    enum { USUAL_KIB = 32 << 10 };
+    char line[32] = "";
+    FILE *file = fopen("/sys/devices/system/cpu/cpu0/cache/index3/size", "re");
+    uint64_t kib = file != NULL && fgets(line, sizeof(line), file) != NULL ? strtoull(line, NULL, 10) : 0;
+    if (file != NULL)
+        fclose(file);
+    return (kib != 0 ? kib : USUAL_KIB) << 10;
+}

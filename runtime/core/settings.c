@@ -7,6 +7,7 @@
 
 #include "backend/compiler.h"
 #include "runtime/core/internal/state.h"
+#include "runtime/core/internal/threads.h"
 
 const char *read_variable(const char *name, const char *fallback) {
     const char *value = getenv(name);
@@ -72,7 +73,8 @@ bool read_settings(struct settings *settings) {
     if (!read_form(settings) || !read_time_limit(settings))
         return false;
 
-    const char *log = read_variable("HEDDLE_LOG", "");
+    settings->words_in_cache = measure_last_cache() / sizeof(uint32_t);
+const char *log = read_variable("HEDDLE_LOG", "");
     settings->logs_compilation = strcmp(log, "jit") == 0;
     return settings->logs_compilation || log[0] == '\0' || refuse("HEDDLE_LOG", "\"jit\"");
 }

@@ -35,6 +35,7 @@ void adopt_process_affinity(void);
 void steer_away_from_here(pthread_t thread);
 /* The machine's memory, or the control group's limit if that is lower. */
 uint64_t measure_host_memory(void);
+uint64_t measure_last_cache(void);
 
 /* A detached thread with the default floating-point state, which takes no signal of the host's. */
 bool start_thread(const char *name, void (*run)(void *), void *argument);
