@@ -1,6 +1,6 @@
 /* Prefetches what a warp's contiguous accesses will touch a little later: in the next round of a
- * loop that strides, or a few blocks further on where a block has several rows.  Needs closed,
- * ordered loops. */
+ * loop that strides, or, where a block has several rows, in the next row or a few blocks further
+ * on.  Needs closed, ordered loops. */
 #include <stdlib.h>
 
 #include "ir/analysis/streams.h"
@@ -11,6 +11,7 @@ enum { BLOCKS_AHEAD = 4, LARGEST_ADDRESS = 32, MOST_PREFETCHES = 16, CACHE_LINE 
 struct prefetcher {
     struct ir_builder b;
     const struct ir_loop *loop; /* whose next round is meant, or NULL for a later block */
+    bool follows_rows;          /* so that the next warp comes before later blocks */
     uint32_t budget;
 };
 
@@ -20,8 +21,10 @@ static struct ir_value *later_value(struct prefetcher *p, struct ir_value *value
         return value;
     if (p->loop != NULL && value->op == OP_PHI && value->block == p->loop->header)
         return value->operands[ir_predecessor_index(value->block, ir_latch_of(p->loop))];
-    if (p->loop == NULL && value->op == OP_SPECIAL && value->mode == SPECIAL_BLOCK_X)
-        return ir_binary_constant(&p->b, OP_ADD, value, BLOCKS_AHEAD);
+    if (p->loop == NULL && value->op == OP_SPECIAL &&
+        value->mode == (p->follows_rows ? SPECIAL_FLAT_THREAD : SPECIAL_BLOCK_X))
+        return ir_binary_constant(&p->b, OP_ADD, value,
+                                  p->follows_rows ? GANG_WIDTH : BLOCKS_AHEAD);
     bool is_fixed = value->op == OP_SPECIAL || value->op == OP_SYMBOL ||
                     (value->space == SPACE_PARAMETER && value->operands[0]->op == OP_CONSTANT);
     if (is_fixed && ir_dominates(value->block, p->b.block))
@@ -76,7 +79,7 @@ void ir_prefetch(struct ir_program *program) {
                 continue;
             struct ir_value *place = block->loop != NULL ? end_of_round(block->loop) : access;
             struct prefetcher p = {ir_builder_before(function, place), block->loop,
-                                   LARGEST_ADDRESS};
+                                   program->runs_by_rows, LARGEST_ADDRESS};
             struct ir_value *address = later_value(&p, access->operands[0]);
             if (address == NULL || address == access->operands[0])
                 continue;

@@ -51,12 +51,37 @@ static void swap_fields(const uint32_t *in, uint32_t *out, uint32_t n) {
         out[i] = in[i ^ 3];
 }
 
+static void rotate_triples(const uint32_t *in, uint32_t *out, uint32_t n) {
+    for (uint32_t i = 0; i < n / 3 * 3; i++)
+        out[i] = in[i - i % 3 + (i + 1) % 3];
+}
+
+static void row_hashes(const uint32_t *in, uint32_t *out, uint32_t n) {
+    uint32_t length = n % 7 + 9;
+    for (uint32_t i = 0; i < n / length * length; i++)
+        out[i / length] = out[i / length] * 31 + in[i];
+}
+
+static void divide_and_clamp(const uint32_t *in, uint32_t *out, uint32_t n) {
+    static const uint32_t table[] = {3, 5, 7, 11};
+    for (uint32_t i = 0, width = n / 9 + 1; i < n; i++)
+        out[(i + width) % n] =
+            in[i / width] * table[in[i] & 3] + in[i % width] + in[MAX_OF(i, 3) - 3];
+}
+
 static const struct line_case {
     const char *kernel;
     void (*reference)(const uint32_t *in, uint32_t *out, uint32_t n);
 } line_cases[] = {
-    {"grid_stride", scale},       {"grid_stride_sum", sum}, {"grid_stride_shared_sum", sum},
-    {"suffix_sums", suffix_sums}, {"chase", chase},         {"swap_fields", swap_fields},
+    {"grid_stride", scale},
+    {"grid_stride_sum", sum},
+    {"grid_stride_shared_sum", sum},
+    {"suffix_sums", suffix_sums},
+    {"chase", chase},
+    {"swap_fields", swap_fields},
+    {"rotate_triples", rotate_triples},
+    {"row_hashes", row_hashes},
+    {"divide_and_clamp", divide_and_clamp},
 };
 
 START_TEST(one_dimension_is_right) {
@@ -102,6 +127,17 @@ START_TEST(rows_of_blocks_are_right) {
 }
 END_TEST
 
+/* The grid is larger than any cache, and the array starts on a cache line or off one. */
+START_TEST(a_huge_grid_stores_everything) {
+    uint32_t n = 100000 + (uint32_t)_i * 3, *out = buffer_before_guard(NULL, n * sizeof *out);
+    CUfunction kernel = start_with("number");
+    LAUNCH(kernel, LINEAR_SHAPE(1 << 19, 1024), &out, &n);
+    for (uint32_t i = 0; i < n; i++)
+        if (out[i] != i)
+            ck_abort_msg("element %u is %u", i, out[i]);
+}
+END_TEST
+
 /* An index that wraps round within a warp leads to both ends of a 16 GiB array. */
 START_TEST(wrapping_indexes_reach_both_ends) {
     enum { THREADS = 64, BEFORE_WRAP = 5, PAGE = 1 << 16 };
@@ -123,5 +159,6 @@ END_TEST
 void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, one_dimension_is_right, line_cases);
     ADD_TABLE_TEST(suite, rows_of_blocks_are_right, row_blocks);
+    add_loop_test(suite, a_huge_grid_stores_everything, 2);
     add_loop_test(suite, wrapping_indexes_reach_both_ends, 2);
 }

@@ -56,6 +56,41 @@ KERNEL swap_fields(const uint4 *in, uint4 *out, int n) {
         out[i] = make_uint4(in[i].w, in[i].z, in[i].y, in[i].x);
 }
 
+KERNEL rotate_triples(const unsigned *in, unsigned *out, int n) {
+    int i = block_number() * blockDim.x + threadIdx.x;
+    if (i >= n / 3)
+        return;
+    unsigned x = in[3 * i], y = in[3 * i + 1], z = in[3 * i + 2];
+    out[3 * i] = y;
+    out[3 * i + 1] = z;
+    out[3 * i + 2] = x;
+}
+
+// One thread for each row, with rows as long as only the launch knows.
+KERNEL row_hashes(const unsigned *in, unsigned *out, int n) {
+    int i = block_number() * blockDim.x + threadIdx.x, length = n % 7 + 9;
+    if (i >= n / length)
+        return;
+    unsigned hash = 0;
+    for (int j = 0; j < length; j++)
+        hash = hash * 31 + in[i * length + j];
+    out[i] = hash;
+}
+
+__device__ unsigned table[4] = {3, 5, 7, 11};
+
+KERNEL divide_and_clamp(const unsigned *in, unsigned *out, int n) {
+    int i = block_number() * blockDim.x + threadIdx.x, width = n / 9 + 1;
+    if (i < n)
+        out[(i + width) % n] = in[i / width] * table[in[i] & 3] + in[i % width] + in[max(i - 3, 0)];
+}
+
+KERNEL number(unsigned *out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        out[i] = i;
+}
+
 KERNEL rows(const unsigned *in, unsigned *out, int width, int height) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height)
