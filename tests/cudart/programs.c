@@ -38,9 +38,9 @@ END_TEST
 
 /* The program's own DT_RPATH names the toolkit's runtime. */
 START_TEST(separate_units_run_with_no_word_from_the_loader) {
+    const char *program = TEST_BINARY_DIR "/units";
     setenv("LD_BIND_NOW", "1", 1);
-    struct command_result result =
-        RUN_COMMAND(HEDDLE_COMMAND, "run", "--", TEST_BINARY_DIR "/units");
+    struct command_result result = RUN_COMMAND(HEDDLE_COMMAND, "run", "--", program);
     ck_assert_str_eq(result.errors, "");
     ck_assert_str_eq(result.output, "at exit: 42\n");
     ck_assert_int_eq(result.status, 0);
