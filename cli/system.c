@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,4 +99,21 @@ void *find_function(void *library, const char *name) {
 
 void *open_core(void) {
     return open_library(format_text("%s/libheddle-core.so", library_folder()));
+}
+
+const char *prepare_json_file(const char *path) {
+    struct stat facts;
+    bool is_odd = stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
+    FILE *file = is_odd ? NULL : fopen(path, "a+e");
+    if (file == NULL)
+        quit(EXIT_BAD_INPUT, "cannot write %s: %s", path,
+             is_odd ? "it is not a plain file" : strerror(errno));
+    int first = fgetc(file);
+    if (first != EOF && first != '[' && first != '{')
+        quit(EXIT_BAD_INPUT, "%s holds something other than JSON, and is left as it is", path);
+    const char *absolute = realpath(path, allocate(PATH_MAX, 1));
+    if (absolute == NULL || ftruncate(fileno(file), 0) != 0)
+        quit(EXIT_FAILURE, "cannot write %s: %s", path, strerror(errno));
+    fclose(file);
+    return absolute;
 }
