@@ -62,8 +62,6 @@ static struct loop_survey survey_loop(struct search *s, const struct ir_loop *lo
                               (value->op == OP_CALL && is_poll(s, value, false));
             survey.has_barrier |= value->op == OP_BARRIER || value->op == OP_WARP_SYNC;
             survey.has_poll |= is_poll(s, value, false);
-            survey.polls_globally |= value->space != SPACE_SHARED && is_poll(s, value, false);
-            survey.has_barrier |= value->op == OP_BARRIER || value->op == OP_WARP_SYNC;
         }
         if (block->last->op != OP_BRANCH)
             continue;
