@@ -9,6 +9,7 @@
 
 #include "ir/module.h"
 #include "ir/opcodes.h"
+#include "ir/product.h"
 
 enum {
     WARP_SIZE = 32,
@@ -27,8 +28,26 @@ enum warp_operation {
     WARP_MATCH,       /* the lanes whose `value` equals this one's */
     WARP_REDUCE,      /* the 32-bit values, combined by the ir_atomic in `operand` */
     WARP_SYNC,        /* nothing */
+    WARP_TRANSPOSE,   /* this lane's part of the transposed tile */
+    WARP_PRODUCT,     /* only for multiply_in_lane */
     WARP_ACTIVE_MASK, /* the lanes that reach the site `value` before the warp can go no further */
 };
+
+/* A fragment in memory is its registers in turn, each with all lanes side by side. */
+enum { FRAGMENT_ALIGNMENT = 64, LARGEST_FRAGMENT = 2048, LARGEST_PREPARED_FRAGMENT = 4096 };
+
+/* Whether prepare_fragment makes an f32 of each element. */
+static inline bool is_widened(struct ir_product product) {
+    return product.a < ELEMENT_B1;
+}
+
+/* In bytes. C needs no preparing. */
+static inline uint32_t prepared_size(struct ir_product product, enum ir_fragment role) {
+    uint32_t tile_size = role != FRAGMENT_C && is_widened(product)
+                             ? TILE_LINES * ir_tile_depth(product.a) * (uint32_t)sizeof(float)
+                             : WARP_SIZE * ir_register_size(product);
+    return ir_fragment_registers(product, role) * tile_size;
+}
 
 struct kernel_services {
     /* The gang's `lanes` running threads arrive, `votes` of them with a true predicate. `threads`
@@ -50,6 +69,16 @@ struct kernel_services {
     /* Ends the launch if it is past its time limit. */
     void (*check_time)(struct gang *gang, struct ir_location location);
     uint64_t (*clock)(void); /* nanoseconds since the epoch, never decreasing */
+
+    /* The wide form only: puts A or B into the form that `multiply` reads, and adds their product
+     * to `sums`. */
+    void (*prepare_fragment)(struct ir_product product, enum ir_fragment role,
+                             const void *registers, void *prepared);
+    void (*multiply)(struct ir_product product, const void *a, const void *b, void *sums);
+    /* The thread form only, as a collective: `registers` are the thread's A, B and C, which becomes
+     * D. */
+    void (*multiply_in_lane)(struct gang *gang, struct ir_product product, void *registers,
+                             struct ir_location location);
 };
 
 /* Constant for the length of a launch. */

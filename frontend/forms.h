@@ -27,6 +27,8 @@
  *     *    a vector, if .v2, .v4 or .v8     ?  may be left out, with all that follow
  *     {}   may be pieces in braces          -  may be negated
  *     <16  a constant is below 16           %32  a constant is a multiple of 32
+ *     #4   a fragment of 4 registers        !  may be a predicate instead
+ *     @    an address in shared memory, whatever other space the instruction names
  *     .4   may have a video selector for 4 lanes, such as .b3210; also .2 and .1 */
 #ifndef HEDDLE_FRONTEND_FORMS_H
 #define HEDDLE_FRONTEND_FORMS_H

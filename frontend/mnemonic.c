@@ -140,6 +140,11 @@ static void decode_rules(struct ptx_mnemonic *mnemonic, const char *text) {
         rule->may_be_pieces = memchr(marks, '{', length) != NULL;
         rule->may_negate = memchr(marks, '-', length) != NULL;
         rule->lanes = rule->may_be_vector ? vector_lanes(mnemonic) : 1;
+        rule->may_be_predicate = memchr(marks, '!', length) != NULL;
+        rule->is_shared = memchr(marks, '@', length) != NULL;
+        rule->is_fragment = memchr(marks, '#', length) != NULL;
+        if (rule->is_fragment)
+            rule->lanes = (uint8_t)marked_number(marks, length, '#');
         rule->video_lanes = (uint8_t)marked_number(marks, length, '.');
         rule->bound = marked_number(marks, length, '<');
         rule->multiple = marked_number(marks, length, '%');

@@ -16,6 +16,7 @@ struct ptx_rule {
     uint8_t video_lanes;
     uint16_t bound, multiple; /* for a constant, or 0 */
     bool may_be_wider, may_pair, may_sink, may_be_vector, may_be_pieces, may_negate;
+    bool is_fragment, may_be_predicate, is_shared;
 };
 
 struct ptx_mnemonic {
@@ -35,5 +36,10 @@ const struct ptx_mnemonic *ptx_match_mnemonic(struct arena *arena, const char *t
 
 /* The state space that the modifiers name, or SPACE_GENERIC. */
 enum ir_space ptx_named_space(const struct ptx_mnemonic *mnemonic);
+
+static inline enum ir_space ptx_operand_space(const struct ptx_mnemonic *mnemonic,
+                                              const struct ptx_rule *rule) {
+    return rule->is_shared ? SPACE_SHARED : ptx_named_space(mnemonic);
+}
 
 #endif

@@ -45,6 +45,9 @@ enum ptx_type_class {
     X(F32X2,      "f32x2",      64,  CLASS_FORMAT)     \
     X(E4M3X2,     "e4m3x2",     16,  CLASS_FORMAT)     \
     X(E5M2X2,     "e5m2x2",     16,  CLASS_FORMAT)     \
+    X(E4M3,       "e4m3",       8,   CLASS_FORMAT)     \
+    X(E5M2,       "e5m2",       8,   CLASS_FORMAT)     \
+    X(B1,         "b1",         1,   CLASS_FORMAT)     \
     X(U16X2,      "u16x2",      32,  CLASS_FORMAT)     \
     X(S16X2,      "s16x2",      32,  CLASS_FORMAT)     \
     X(U2,         "u2",         2,   CLASS_FORMAT)     \
@@ -80,6 +83,8 @@ enum ptx_type_class {
         X(SC, "sc")                                                                                \
     X(ENTRY, "param::entry") X(CTA, "cta") X(CACHE_HINT, "L2::cache_hint")                         \
     X(VOLATILE, "volatile") X(CV, "cv") X(CG, "cg") X(NC, "nc") X(TO, "to")                        \
+    X(ROW, "row") X(TRANS, "trans")                                                                \
+    X(NOINC, "noinc") X(NO_COMPLETE, "noComplete") X(EXPECT_TX, "expect_tx")                       \
     X(UP, "up") X(DOWN, "down") X(BFLY, "bfly") X(IDX, "idx")                                      \
     X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(BALLOT, "ballot") X(SYNC, "sync")
 /* clang-format on */

@@ -135,6 +135,10 @@ static inline bool ir_is_arithmetic(const struct ir_value *value) {
     return !ir_has_effect(value, ~(unsigned)(E_COMMUTES | E_COMPOSITE));
 }
 
+static inline bool ir_is_aligned_collective(const struct ir_value *value) {
+    return ir_has_effect(value, E_COLLECTIVE) && value->immediate != 0;
+}
+
 static inline bool ir_is_non_negative(const struct ir_value *value) {
     return ir_signed(value->type, value->possible_bits) >= 0;
 }

@@ -27,7 +27,7 @@ enum ir_effect {
     X(GET,          "get",          "t",    E_READS)  /* variable `immediate`; zero if unset */    \
     X(SET,          "set",          "-x",   E_WRITES)                                              \
     X(ARGUMENT,     "argument",     "t",    E_LEAF)   /* word `immediate` */                       \
-    X(RESULT,       "result",       "t*",   E_LEAF)   /* part `immediate` of a load or a call */   \
+    X(RESULT,       "result",       "t*",   E_LEAF)   /* part `immediate` of its operand */        \
     X(SPECIAL,      "special",      "t",    E_LEAF)   /* mode: ir_special */                       \
     X(SYMBOL,       "symbol",       "a",    E_LEAF)   /* the address of `symbol` */                \
     X(SLOT,         "slot",         "w",    E_LEAF)   /* local address of slot `immediate` */      \
@@ -101,6 +101,8 @@ enum ir_effect {
     X(MATCH,        "match",        "wxw",  E_COLLECTIVE | E_WRITES) /* lanes of equal value */    \
     X(REDUCE,       "reduce",       "www",  E_COLLECTIVE | E_WRITES) /* mode: ir_atomic */         \
     X(WARP_SYNC,    "warp_sync",    "-w",   E_COLLECTIVE | E_WRITES)                               \
+    X(TRANSPOSE,    "transpose",    "www",  E_COLLECTIVE | E_WRITES) /* a tile of 16 bits */       \
+    X(PRODUCT,      "product",      "-*",   E_COLLECTIVE | E_WRITES) /* see ir/product.h */        \
     X(ACTIVE_MASK,  "active_mask",  "w",    E_READS)                                               \
     X(BARRIER,      "barrier",      "wwwp", E_WRITES) /* id, threads or 0, vote; ir_barrier */     \
     X(PAUSE,        "pause",        "-",    E_WRITES) /* lets other threads run */                 \
@@ -161,7 +163,21 @@ enum ir_atomic {
     ATOMIC_FADD, /* an f32 sum flushes subnormals, except in shared memory */
     ATOMIC_EXCHANGE,
     ATOMIC_COMPARE_SWAP, /* operands: address, new value, expected value */
+    ATOMIC_ARRIVE,       /* adds to an mbarrier's counts, and ends its phase if none is left */
 };
+
+/* Where an mbarrier's fields start in its i64, after the arrivals that each phase expects. The
+ * count of transactions is signed. NVIDIA's headers take the top bit for the phase. */
+enum {
+    MBARRIER_COUNT_BITS = 20,
+    MBARRIER_PENDING = 20,
+    MBARRIER_TRANSACTIONS = 40,
+    MBARRIER_PHASE = 63,
+};
+
+/* A collective's `immediate`, if the program promises that all 32 lanes execute it together. That
+ * of a product is never 0 either. */
+enum { COLLECTIVE_ALIGNED = 1 };
 
 /* All are i32 but the grid's id. */
 enum ir_special {
@@ -198,6 +214,7 @@ enum ir_fault {
     FAULT_BAD_CALL_TARGET,
     FAULT_BAD_BRANCH_INDEX,
     FAULT_MISALIGNED_ADDRESS,
+    FAULT_PARTIAL_WARP,
 };
 
 #endif

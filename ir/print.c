@@ -13,12 +13,12 @@ static const char *const comparisons[] = {"eq", "ne", "ult", "ule", "slt", "sle"
 static const char *const roundings[] = {"nearest", "zero", "down", "up"};
 static const char *const barriers[] = {"sync", "arrive", "count", "all", "any"};
 static const char *const builtins[] = {"vprintf", "malloc", "free", "assert_fail"};
-static const char *const faults[] = {"trap", "stack_overflow", "call_target", "branch_index",
-                                     "misaligned"};
+static const char *const faults[] = {"trap",         "stack_overflow", "call_target",
+                                     "branch_index", "misaligned",     "partial_warp"};
 static const char *const relations[] = {"false", "eq",  "gt",  "ge",  "lt",  "le",  "ne",  "num",
                                         "nan",   "equ", "gtu", "geu", "ltu", "leu", "neu", "true"};
 static const char *const atomics[] = {"add",  "and", "or",  "xor",  "umin", "smin", "umax",
-                                      "smax", "inc", "dec", "fadd", "exch", "cas"};
+                                      "smax", "inc", "dec", "fadd", "exch", "cas",  "arrive"};
 static const char *const specials[] = {
     "tid.x",   "tid.y",   "tid.z",        "ntid.x",     "ntid.y",   "ntid.z", "ctaid.x",
     "ctaid.y", "ctaid.z", "nctaid.x",     "nctaid.y",   "nctaid.z", "thread", "smid",
@@ -77,7 +77,7 @@ static void print_value(FILE *output, const struct ir_divergence *divergence,
                         const struct ir_value *value) {
     const struct ir_block *block = value->block;
     int width = fprintf(output, "    ");
-    if (value->type != VOID || value->op == OP_CALL)
+    if (value->type != VOID || value->op == OP_CALL || value->op == OP_PRODUCT)
         width += fprintf(output, "%%%u = ", value->id);
     width += print_operation(output, value);
     for (uint32_t i = 0; i < value->operand_count; i++) {

@@ -24,6 +24,7 @@ file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "${rows}")
 # their static objects are never destroyed, and the core stays once it is loaded.
 file(GLOB sources CONFIGURE_DEPENDS core/*.c exec/*.c)
 add_library(heddle_core SHARED ${sources})
+set_source_files_properties(exec/products.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 target_include_directories(heddle_core PUBLIC ${view} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heddle_core PRIVATE heddle_frontend heddle_backend PkgConfig::YAML
                       Threads::Threads ${CMAKE_DL_LIBS} m)

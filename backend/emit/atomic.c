@@ -31,6 +31,15 @@ static LLVMValueRef add_floats(struct emitter *e, const struct ir_value *atomic,
     return flush_subnormal(e, flushes, as_integer(e, binary(e, LLVMFAdd, x, y)));
 }
 
+static LLVMValueRef arrive(struct emitter *e, LLVMValueRef old, LLVMValueRef change) {
+    uint64_t phase_bit = (uint64_t)1 << MBARRIER_PHASE;
+    LLVMValueRef counts = binary_constant(e, LLVMAnd, binary(e, LLVMAdd, old, change), ~phase_bit);
+    LLVMValueRef is_complete = compare_constant(e, LLVMIntULT, counts, 1U << MBARRIER_PENDING);
+    LLVMValueRef renewed = binary_constant(e, LLVMMul, counts, (1U << MBARRIER_PENDING) + 1);
+    counts = choose(e, is_complete, binary_constant(e, LLVMOr, renewed, phase_bit), counts);
+    return binary(e, LLVMXor, counts, binary_constant(e, LLVMAnd, old, phase_bit));
+}
+
 static LLVMValueRef update(struct emitter *e, const struct ir_value *atomic, LLVMValueRef old,
                            struct operands operands) {
     static const LLVMOpcode opcodes[] = {LLVMAdd, LLVMAnd, LLVMOr, LLVMXor};
@@ -45,6 +54,8 @@ static LLVMValueRef update(struct emitter *e, const struct ir_value *atomic, LLV
         return intrinsic(e, "llvm.umin", VALUES(binary_constant(e, LLVMSub, old, 1), value));
     case ATOMIC_FADD:
         return add_floats(e, atomic, old, operands);
+    case ATOMIC_ARRIVE:
+        return arrive(e, old, value);
     case ATOMIC_EXCHANGE:
         return value;
     case ATOMIC_COMPARE_SWAP:

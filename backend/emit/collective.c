@@ -8,7 +8,7 @@ static const struct ir_value *members_of(const struct ir_value *value) {
 
 static LLVMValueRef meet_other_threads(struct emitter *e, const struct ir_value *value) {
     static const enum warp_operation operations[] = {WARP_SHUFFLE, WARP_BALLOT, WARP_MATCH,
-                                                     WARP_REDUCE,  WARP_SYNC,   WARP_ACTIVE_MASK};
+                                                     WARP_REDUCE,  WARP_SYNC,   WARP_TRANSPOSE};
     LLVMValueRef members = word(e, UINT32_MAX), operand = word(e, value->mode);
     LLVMValueRef own = LLVMConstInt(e->i64, (uint64_t)e->routine->index << 32 | value->id, false);
     if (value->op != OP_ACTIVE_MASK) {
@@ -17,9 +17,11 @@ static LLVMValueRef meet_other_threads(struct emitter *e, const struct ir_value 
     }
     if (value->op == OP_SHUFFLE)
         operand = as_integer(e, scalar_of(e, value->operands[1]));
+    enum warp_operation operation =
+        value->op == OP_ACTIVE_MASK ? WARP_ACTIVE_MASK : operations[value->op - OP_SHUFFLE];
     return call_service(e, SERVICE(collective), e->i32,
-                        VALUES(e->gang, word(e, operations[value->op - OP_SHUFFLE]), members, own,
-                               operand, location_word(e, value->location)));
+                        VALUES(e->gang, word(e, operation), members, own, operand,
+                               location_word(e, value->location)));
 }
 
 /* Each chunk of the result takes from every chunk of the source, and keeps the right lanes. */
@@ -52,6 +54,15 @@ static LLVMValueRef pick_known_lanes(struct emitter *e, const struct ir_value *s
             result = shuffle(e, chunk_of(e, source, chunk), result, picks, length);
     }
     return result;
+}
+
+static void shuffle_pieces(struct emitter *e, const struct ir_value *value) {
+    struct lane_reader sources = prepare_lanes(e, value->operands[0]);
+    LLVMValueRef *bases = define(e, value)->parts;
+    for (uint32_t i = 0; i < MOST_PIECES; i++) {
+        LLVMValueRef from = lane_of(e, value->operands[1], i * shape_piece_length(MOST_PIECES));
+        bases[i] = read_lane(e, sources, binary_constant(e, LLVMAnd, from, GANG_WIDTH - 1));
+    }
 }
 
 static void shuffle_lanes(struct emitter *e, const struct ir_value *value) {
@@ -144,10 +155,16 @@ static void combine_for_each_lane(struct emitter *e, const struct ir_value *valu
 }
 
 void emit_collective(struct emitter *e, const struct ir_value *value) {
-    if (e->program->width == 1)
+    if (value->op == OP_PRODUCT)
+        emit_product(e, value);
+    else if (e->program->width == 1)
         define_as(e, value, meet_other_threads(e, value));
     else if (value->op == OP_ACTIVE_MASK)
         define_as(e, value, e->mask);
+    else if (value->op == OP_TRANSPOSE)
+        emit_transpose(e, value);
+    else if (value->op == OP_SHUFFLE && shape_of(e, value)->pieces == MOST_PIECES)
+        shuffle_pieces(e, value);
     else if (value->op == OP_SHUFFLE)
         shuffle_lanes(e, value);
     else if (value->op == OP_BALLOT)

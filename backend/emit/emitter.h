@@ -66,6 +66,7 @@ struct emitter {
     struct block_state *blocks;
     ARRAY(LLVMValueRef) lane_arrays;
     uint32_t lane_arrays_in_use;
+    ARRAY(struct fragment_buffer *) fragment_buffers;
     struct team *team; /* NULL unless several blocks run together */
     struct carried_value *carried;
     struct regions *regions; /* NULL unless barriers cut it into loops over gangs */
@@ -203,6 +204,10 @@ void emit_prefetch(struct emitter *e, const struct ir_value *prefetch);
 void emit_store(struct emitter *e, const struct ir_value *store);
 void emit_atomic(struct emitter *e, const struct ir_value *atomic);
 void emit_collective(struct emitter *e, const struct ir_value *value);
+
+/* matrix.c */
+void emit_product(struct emitter *e, const struct ir_value *value);
+void emit_transpose(struct emitter *e, const struct ir_value *value);
 
 /* fused_gathers.c: the last value of a group that starts at `first`, or NULL */
 const struct ir_value *find_gather_group(const struct emitter *e, const struct ir_value *first);

@@ -57,6 +57,7 @@ static void start_function(struct emitter *e, const struct ir_routine *routine) 
     e->blocks = ARENA_ARRAY(e->arena, struct block_state, function->blocks.count);
     e->guesses = ir_guess_strides(function, routine->divergence);
     e->lane_arrays.count = 0;
+    e->fragment_buffers.count = 0;
     e->call_words = NULL;
     e->gang_done = NULL;
     IR_FOR_EACH_BLOCK (block, function)

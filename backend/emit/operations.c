@@ -142,7 +142,7 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
         read_word(e, e->words, value);
         return NULL;
     case OP_RESULT:
-        if (value->operands[0]->op == OP_CALL) /* a load defines its own parts */
+        if (value->operands[0]->op == OP_CALL) /* the others define their own parts */
             read_word(e, e->call_words, value);
         return NULL;
     case OP_SPECIAL:

@@ -105,7 +105,8 @@ static enum ir_order named_order(const struct lowering *l) {
 
 struct ir_access ptx_access(struct lowering *l, uint32_t operand) {
     const struct ptx_operand *address = ptx_operand(l, operand);
-    struct ir_access access = {.space = ptx_named_space(l->instruction->mnemonic),
+    const struct ptx_mnemonic *mnemonic = l->instruction->mnemonic;
+    struct ir_access access = {.space = ptx_operand_space(mnemonic, &mnemonic->rules[operand]),
                                .displacement = (int64_t)address->value};
     /* A device function's own parameters lie in its frame. */
     if (access.space == SPACE_PARAMETER && l->body->symbol->ir.kind == SYMBOL_FUNCTION &&

@@ -100,7 +100,7 @@ static enum ir_space space_of(const struct ptx_operand *operand) {
 
 /* A device function's parameter may also be addressed as .local. */
 static void check_space(const struct check *check, const struct ptx_operand *operand) {
-    enum ir_space named = ptx_named_space(check->mnemonic);
+    enum ir_space named = ptx_operand_space(check->mnemonic, &check->rule);
     enum ir_space own = space_of(operand);
     bool is_in_frame =
         operand->kind == OPERAND_VARIABLE && operand->variable->role != ROLE_KERNEL_PARAMETER;
@@ -133,7 +133,7 @@ static void check_address(const struct check *check, const struct ptx_operand *o
                           bool is_written) {
     if (!operand->is_address && !operand->is_element)
         FAIL(check, operand, "expected an address in brackets");
-    enum ir_space space = ptx_named_space(check->mnemonic);
+    enum ir_space space = ptx_operand_space(check->mnemonic, &check->rule);
     const struct ptx_operand *memory = named_memory(check, operand);
     if (memory != NULL) {
         check_space(check, memory);
@@ -222,10 +222,11 @@ static void check_value(const struct check *check, struct ptx_operand *operand) 
     if (rule->lanes > 1) {
         if (!is_vector || operand->count != rule->lanes)
             FAIL(check, operand, "expected a vector of %u", rule->lanes);
-        if (rule->lanes * ptx_bits(rule->type) > MAX_ACCESS_BITS)
+        if (!rule->is_fragment && rule->lanes * ptx_bits(rule->type) > MAX_ACCESS_BITS)
             FAIL(check, operand, "a vector holds at most %d bits", MAX_ACCESS_BITS);
         check_lanes(*check, operand);
-    } else if (is_vector && operand->count == 1 && (rule->may_be_vector || rule->may_be_pieces)) {
+    } else if (is_vector && operand->count == 1 &&
+               (rule->may_be_vector || rule->may_be_pieces || rule->is_fragment)) {
         check_lanes(*check, operand);
         *operand = operand->elements[0];
     } else if (is_vector && rule->may_be_pieces) {
@@ -236,6 +237,8 @@ static void check_value(const struct check *check, struct ptx_operand *operand) 
 }
 
 static void check_operand(struct check *check, struct ptx_operand *operand, bool is_first) {
+    if (check->rule.may_be_predicate && operand->type == TYPE_PRED)
+        check->rule.type = TYPE_PRED;
     if (check->rule.letter == 'm') {
         check_address(check, operand, is_first);
     } else if (check->rule.letter == 't') {

@@ -67,6 +67,7 @@ static bool has_uniform_result(struct analysis *a, const struct ir_value *value)
     case OP_ARGUMENT:
     case OP_ATOMIC:
     case OP_MATCH:
+    case OP_TRANSPOSE:
     case OP_BUILTIN:
         return false;
     default:
@@ -85,6 +86,12 @@ static void find_arithmetic_shape(struct analysis *a, const struct ir_value *val
         }
     }
     shape_of_operation(value, operands, shape);
+}
+
+/* As when ldmatrix hands the address of each line to the four lanes that read it. */
+static bool shuffles_by_pieces(struct analysis *a, const struct ir_value *value) {
+    return value->op == OP_SHUFFLE && ir_is_aligned_collective(value) &&
+           !has_uniform_result(a, value) && shape_is_flat(operand_shape(a, value, 1), MOST_PIECES);
 }
 
 static void update_shape(struct analysis *a, const struct ir_value *value) {
@@ -107,6 +114,9 @@ static void update_shape(struct analysis *a, const struct ir_value *value) {
         shape = *value->shape;
     } else if (ir_is_arithmetic(value)) {
         find_arithmetic_shape(a, value, &shape);
+    } else if (shuffles_by_pieces(a, value)) {
+        shape = uniform;
+        shape.pieces = MOST_PIECES;
     } else {
         shape = has_uniform_result(a, value) ? uniform : varying;
     }

@@ -23,8 +23,8 @@ struct chooser {
 };
 
 static unsigned actions_of(const struct chooser *c, const struct ir_value *value) {
-    if (ir_has_effect(value, E_COLLECTIVE))
-        return 1U << (value->op - OP_SHUFFLE);
+    if (ir_has_effect(value, E_COLLECTIVE)) /* no lane may be parked at an aligned one */
+        return ir_is_aligned_collective(value) ? 0 : 1U << (value->op - OP_SHUFFLE);
     switch (value->op) {
     case OP_LOAD:
         return value->order != ORDER_WEAK ? DOES_POLL : 0;

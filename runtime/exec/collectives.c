@@ -1,5 +1,7 @@
 #include "runtime/exec/collectives.h"
 
+#include "runtime/exec/products.h"
+
 static uint32_t combine(enum ir_atomic operation, uint32_t a, uint32_t b) {
     switch (operation) {
     case ATOMIC_AND:
@@ -58,6 +60,24 @@ static void match(struct warp *warp, uint32_t lanes) {
     }
 }
 
+static void transpose(struct warp *warp) {
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
+        uint32_t column = lane / LANES_PER_LINE, shift = column % 2 * 16;
+        const struct task *even = &warp->lanes[lane % LANES_PER_LINE * TILE_LINES + column / 2];
+        uint16_t low = (uint16_t)(even->collective.value >> shift);
+        uint16_t high = (uint16_t)(even[LANES_PER_LINE].collective.value >> shift);
+        warp->lanes[lane].result = (uint32_t)high << 16 | low;
+    }
+}
+
+/* Compiled code has checked that no lane is missing. */
+static void multiply(struct warp *warp) {
+    void *registers[WARP_SIZE];
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+        registers[lane] = warp->lanes[lane].collective.registers;
+    multiply_lanes(ir_product_from(warp->lanes[0].collective.value), registers);
+}
+
 static void complete(struct warp *warp, enum warp_operation operation, uint32_t lanes) {
     if (operation == WARP_SHUFFLE)
         shuffle(warp, lanes);
@@ -67,6 +87,10 @@ static void complete(struct warp *warp, enum warp_operation operation, uint32_t 
         match(warp, lanes);
     else if (operation == WARP_REDUCE)
         deliver(warp, lanes, reduce(warp, lanes));
+    else if (operation == WARP_TRANSPOSE)
+        transpose(warp);
+    else if (operation == WARP_PRODUCT)
+        multiply(warp);
     warp->at_collective &= ~lanes;
     warp->ready |= lanes;
 }

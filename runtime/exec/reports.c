@@ -69,6 +69,8 @@ void fail_by_fault(struct gang *gang, enum ir_fault fault, uint32_t lane,
         [FAULT_BAD_CALL_TARGET] = {EXECUTION_INVALID_PC,
                                    "call through a pointer to no function of that type"},
         [FAULT_BAD_BRANCH_INDEX] = {EXECUTION_INVALID_PC, "branch index past its list of targets"},
+        [FAULT_PARTIAL_WARP] = {EXECUTION_FAILED,
+                                "matrix instruction without all 32 threads of the warp"},
         [FAULT_MISALIGNED_ADDRESS] = {EXECUTION_MISALIGNED_ADDRESS, "misaligned address"},
     };
     struct coordinates thread = thread_index(gang, lane);

@@ -7,6 +7,7 @@
 #include "runtime/exec/barriers.h"
 #include "runtime/exec/builtins.h"
 #include "runtime/exec/collectives.h"
+#include "runtime/exec/products.h"
 #include "runtime/exec/reports.h"
 
 /* Pauses in a turn before other work gets one. A cooperative block waits for blocks that may not
@@ -209,12 +210,22 @@ static uint32_t lane_at_collective(struct gang *gang, enum warp_operation operat
     task->location = location;
     /* A lane outside its own mask is undefined in PTX. Here it takes part alone. */
     members = (members & task->bit) != 0 ? members : task->bit;
-    task->collective = (struct collective_request){operation, members, operand, value};
+    task->collective = (struct collective_request){operation, members, operand, value, NULL};
     if (operation == WARP_ACTIVE_MASK)
         task->warp->at_active_mask |= task->bit;
     else
         task->warp->at_collective |= task->bit;
     return suspend_lane(task);
+}
+
+static void lane_at_product(struct gang *gang, struct ir_product product, void *registers,
+                            struct ir_location location) {
+    struct task *task = task_of(gang);
+    task->location = location;
+    task->collective = (struct collective_request){WARP_PRODUCT, UINT32_MAX, 0,
+                                                   ir_product_word(product), registers};
+    task->warp->at_collective |= task->bit;
+    suspend_lane(task);
 }
 
 static void step_lane(struct gang *gang) {
@@ -268,6 +279,8 @@ void run_task(void *argument) {
 const struct kernel_services wide_form_services = {
     .barrier = warp_at_barrier,
     .pause = pause_warp,
+    .prepare_fragment = prepare_fragment,
+    .multiply = multiply_fragments,
     .fault = fail_by_fault,
     .builtin = call_builtin,
     .check_time = fail_if_overdue,
@@ -277,6 +290,7 @@ const struct kernel_services wide_form_services = {
 const struct kernel_services thread_form_services = {
     .barrier = lane_at_barrier,
     .collective = lane_at_collective,
+    .multiply_in_lane = lane_at_product,
     .step = step_lane,
     .pause = pause_lane,
     .fault = fail_by_fault,

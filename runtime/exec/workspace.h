@@ -28,6 +28,7 @@ struct collective_request {
     enum warp_operation operation;
     uint32_t members, operand;
     uint64_t value;
+    void *registers; /* of a product, whose description is `value` */
 };
 
 /* A gang, and the stack that it runs on. */

@@ -1,0 +1,26 @@
+/* What the matrix instructions and the asynchronous copies share. ir/product.h describes tiles. */
+#ifndef HEDDLE_FRONTEND_LOWER_MATRIX_H
+#define HEDDLE_FRONTEND_LOWER_MATRIX_H
+
+#include "frontend/lower/body.h"
+#include "ir/product.h"
+
+#define OWN_SHARED "shared|shared::cta"
+
+struct matrix_shape {
+    uint32_t m, n, k;
+};
+
+/* From the suffix such as .m16n8k16. */
+struct matrix_shape ptx_matrix_shape(const struct lowering *l);
+
+/* A collective that all 32 lanes execute together. `y` may be NULL. */
+struct ir_value *ptx_aligned_collective(struct ir_builder *b, enum ir_op op, struct ir_value *x,
+                                        struct ir_value *y);
+/* Brings the warp together, and faults if a lane is missing. */
+void ptx_require_whole_warp(struct ir_builder *b);
+
+/* An address operand that can only point into shared memory, even if it is generic. */
+struct ir_access ptx_shared_access(struct lowering *l, uint32_t operand);
+
+#endif
