@@ -66,7 +66,7 @@ set_source_files_properties(cublas/entry_points.c PROPERTIES COMPILE_OPTIONS "-O
 function(heddle_add_blas_front name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_library(heddle_${name}_objects OBJECT ${sources})
-  target_link_libraries(heddle_${name}_objects PRIVATE heddle_blas_headers)
+  target_link_libraries(heddle_${name}_objects PRIVATE heddle_blas_headers heddle_traced_calls)
   foreach(major 12 13)
     string(REPLACE 13 "" target heddle_${name}${major})
     add_library(${target} SHARED version.c)

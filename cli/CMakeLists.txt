@@ -14,4 +14,4 @@ target_link_libraries(heddle-preload PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(heddle-preload PRIVATE -O2 -fno-sanitize=all)
 target_link_options(heddle-preload PRIVATE -fno-sanitize=all LINKER:-z,initfirst)
 
-add_dependencies(heddle heddle-preload heddle_cuda)
+add_dependencies(heddle heddle-nvtx heddle-preload heddle_cuda)

@@ -11,9 +11,12 @@ static const struct command {
     const char *name, *arguments, *summary, *details;
     int (*run)(int count, char **words);
 } commands[] = {
-    {"run", "[--] PROGRAM [ARGUMENT...]", "Run a program, or a build, on heddle's libraries",
+    {"run", "[--trace FILE] [--] PROGRAM [ARGUMENT...]",
+     "Run a program, or a build, on heddle's libraries",
      "Sets the environment and replaces itself with PROGRAM, whose children inherit it.\n"
-     "What make, cmake, nvcc and NVRTC build under it keeps its PTX and runs on heddle.\n",
+     "What make, cmake, nvcc and NVRTC build under it keeps its PTX and runs on heddle.\n"
+     "\n"
+     "  --trace FILE   write a timeline for Perfetto, and print the time of each kernel\n",
      run_command},
     {"nvcc", "NVCC-ARGUMENT...", "Call nvcc so that the result runs on heddle",
      "Adds the flags that keep PTX and link heddle's runtime. It takes nvcc from CUDACXX,\n"

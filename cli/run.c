@@ -143,12 +143,20 @@ _Noreturn static void become(char **words) {
 }
 
 int run_command(int count, char **words) {
-    static const struct option options[] = {HELP_OPTION, {0}};
-    next_option(count, words, "+", options);
+    static const struct option options[] = {
+        HELP_OPTION, {"trace", required_argument, NULL, 't'}, {0}};
+    const char *trace = NULL;
+    for (int option; (option = next_option(count, words, "+", options)) != -1;)
+        if (option == 't')
+            trace = optarg;
     if (optind == count)
         quit_with_usage("name a program to run");
 
     const char *folder = searchable_library_folder();
+    if (trace != NULL) {
+        setenv("HEDDLE_TRACE", prepare_json_file(trace), 1);
+        setenv("NVTX_INJECTION64_PATH", format_text("%s/libheddle-nvtx.so", folder), 1);
+    }
     steer_linker(folder);
     steer_nvcc(folder, true);
     steer_pycuda();

@@ -22,7 +22,7 @@ file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "${rows}")
 
 # heddle lives in other people's processes. So LLVM and the C++ library are hidden inside the core,
 # their static objects are never destroyed, and the core stays once it is loaded.
-file(GLOB sources CONFIGURE_DEPENDS core/*.c exec/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c exec/*.c trace/*.c)
 add_library(heddle_core SHARED ${sources})
 set_source_files_properties(exec/products.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 target_include_directories(heddle_core PUBLIC ${view} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -35,5 +35,12 @@ target_link_options(heddle_core PRIVATE -static-libstdc++ -static-libgcc
 set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle-core LINKER_LANGUAGE CXX
                       LINK_DEPENDS ${exports})
 
+# For the targets that define API calls: see the header.
+add_library(heddle_traced_calls INTERFACE)
+target_compile_options(heddle_traced_calls INTERFACE -finstrument-functions
+                       $<$<C_COMPILER_ID:GNU>:-finstrument-functions-exclude-file-list=/usr/include>
+                       "SHELL:-include ${view}/runtime/trace/instrument.h")
+
+add_subdirectory(nvtx)
 add_subdirectory(driver)
 add_subdirectory(cudart)

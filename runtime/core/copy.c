@@ -1,4 +1,5 @@
 /* A copy or a set is a job over its bytes, counted row after row, in units of a page. */
+#include <stdio.h>
 #include <string.h>
 
 #include "runtime/core/internal/allocations.h"
@@ -18,6 +19,7 @@ struct transfer {
     size_t from_pitch, from_slice_pitch, to_pitch, to_slice_pitch;
     struct extent extent;
     uint32_t pattern; /* the value, repeated to fill four bytes */
+    bool is_from_device, is_to_device;
 };
 
 struct word_command {
@@ -114,8 +116,19 @@ static void merge_rows(struct transfer *transfer) {
         *extent = (struct extent){size_of(extent), 1, 1};
 }
 
+static void label_transfer(const void *payload, struct work_label *label) {
+    static const char *const names[2][2] = {{"copy host to host", "copy host to device"},
+                                            {"copy device to host", "copy device to device"}};
+    const struct transfer *transfer = payload;
+    label->category = "copy";
+    label->name =
+        transfer->from == NULL ? "set" : names[transfer->is_from_device][transfer->is_to_device];
+    snprintf(label->arguments, sizeof(label->arguments), "\"bytes\":%zu",
+             size_of(&transfer->extent));
+}
+
 static struct work describe(struct transfer *transfer) {
-    static const struct work_kind kind = {.run = run_transfer};
+    static const struct work_kind kind = {.run = run_transfer, .label = label_transfer};
     merge_rows(transfer);
     const struct extent *extent = &transfer->extent;
     uint64_t units = (size_of(extent) - 1) / UNIT + 1;
@@ -150,7 +163,9 @@ enum status heddle_copy_region(const struct region *to, const struct region *fro
                                 .from_slice_pitch = from->slice_pitch,
                                 .to_pitch = to->pitch,
                                 .to_slice_pitch = to->slice_pitch,
-                                .extent = *extent};
+                                .extent = *extent,
+                                .is_from_device = from_kind >= IN_MANAGED,
+                                .is_to_device = to_kind >= IN_MANAGED};
     struct work work = describe(&transfer);
     bool wait = completion == COMPLETE_NOW || to_kind == IN_PAGEABLE;
     if (!wait && from_kind == IN_PAGEABLE) {

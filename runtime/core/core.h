@@ -20,5 +20,6 @@
 #include "runtime/core/status.h"
 #include "runtime/core/stream.h"
 #include "runtime/core/task.h"
+#include "runtime/trace/trace.h"
 
 #endif

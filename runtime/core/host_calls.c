@@ -26,12 +26,16 @@ static void run_calls(void *unused) {
 
         flush_device_output();
         enum status error = command->stream->context->error;
+        trace_time start = heddle_trace_time();
         if (command->call.callback != NULL)
             command->call.callback(command->call.handle, error, command->call.data);
         else if (error == STATUS_OK)
             command->call.function(command->call.data);
 
         scheduler_lock();
+        if (command->traced_since != 0)
+            trace_work(command->stream,
+                       &(struct work_label){.category = "host", .name = "host function"}, start);
         queue_finish_first(command->stream);
         pool_check_waiters();
         scheduler_unlock();

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "runtime/trace/trace.h"
+
 enum {
     SHARE_NANOSECONDS = 500, /* less than this is not worth another thread */
     SHORT_CHUNK_NANOSECONDS = 4000,
@@ -55,7 +57,7 @@ void job_initialize(struct job *job, const struct job_shape *shape, unsigned pro
     job->may_wait = shape->resident_limit != 0;
     job->runners = job->parked_count = job->resumed_since_claim = 0;
     job->is_listed = job->is_overdue = false;
-    job->spent_nanoseconds = 0;
+    job->spent_nanoseconds = job->start_time = 0;
 
     uint64_t size = shape->count / job->share_count, larger = shape->count % job->share_count;
     for (uint64_t i = 0, start = 0; i < job->share_count; start = job->shares[i++].end) {
@@ -155,6 +157,8 @@ static bool can_start_unit(struct job *job) {
 /* A new unit starts only after all the parked ones have had another try. */
 void job_begin_turn(struct turn *turn) {
     struct job *job = turn->job;
+    if (heddle_is_tracing && job->start_time == 0)
+        job->start_time = heddle_trace_time();
     if (!job->may_wait)
         return;
     struct link *residence = NULL;

@@ -3,14 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 #include "runtime/core/internal/code.h"
 #include "runtime/core/internal/queue.h"
 
 enum {
     /* A launch that should end within this time is quicker done than handed over. */
-    
-SHORT_NANOSECONDS = 1500,
+
+    SHORT_NANOSECONDS = 1500,
     /* So that a large grid that once returned at once is still spread over the pool. */
     LEAST_BLOCK_NANOSECONDS = 4,
     STACK_PARAMETER_SIZE = 512,
@@ -69,6 +68,16 @@ static enum status finish_launch(void *payload, uint64_t spent_nanoseconds) {
     return statuses[launch->execution.error];
 }
 
+static void label_launch(const void *payload, struct work_label *label) {
+    const struct execution *execution = &((const struct launch *)payload)->execution;
+    const uint32_t *grid = execution->state.grid_size, *block = execution->state.block_size;
+    label->category = "kernel";
+    label->name = execution->symbol->name;
+    snprintf(label->arguments, sizeof(label->arguments),
+             "\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],\"dynamic_shared_bytes\":%u", grid[0],
+             grid[1], grid[2], block[0], block[1], block[2], execution->state.dynamic_shared_size);
+}
+
 static uint64_t volume(const uint32_t size[3]) {
     return (uint64_t)size[0] * size[1] * size[2];
 }
@@ -120,9 +129,10 @@ static struct specialisation specialise(const struct launch_request *request,
         if ((uint64_t)request->grid_size[i] * request->block_size[i] > INT32_MAX)
             wanted.flags = 0;
     }
-    if ((double)volume(request->grid_size) * (double)volume(request->block_size) > (double)current_settings()->words_in_cache )
-wanted.flags |= SPECIALISE_HUGE_GRID;
-wanted.flags |= current_settings()->specialisation_flags;
+    if ((double)volume(request->grid_size) * (double)volume(request->block_size) >
+        (double)current_settings()->words_in_cache)
+        wanted.flags |= SPECIALISE_HUGE_GRID;
+    wanted.flags |= current_settings()->specialisation_flags;
     return wanted;
 }
 
@@ -157,7 +167,7 @@ static uint32_t resident_limit(const struct launch *launch, const struct kernel 
 
 static enum status submit(const struct launch_request *request, const struct function *function,
                           struct stream *stream, char *parameters) {
-    static const struct work_kind kind = {start_launch, run_launch, finish_launch};
+    static const struct work_kind kind = {start_launch, run_launch, finish_launch, label_launch};
     struct kernel *kernel = function->kernel;
     struct launch launch = {.parameters = parameters, .context = stream->context};
     struct specialisation wanted = specialise(request, stream->context);

@@ -100,6 +100,7 @@ static bool link_command(struct stream *stream, struct command *command) {
     command->next = NULL;
     command->stream = stream;
     command->ticket = ++queues.last_ticket;
+    command->traced_since = trace_submission();
     if (is_first) {
         stream->first = command;
         list_append(&stream->context->busy_streams, &stream->busy_link);
@@ -189,15 +190,21 @@ bool queue_is_idle(struct stream *stream) {
     return is_idle;
 }
 
-static void finish_work(struct stream *stream, void *payload, uint64_t spent_nanoseconds) {
+static void finish_work(struct stream *stream, void *payload, uint64_t start_time,
+                        uint64_t spent_nanoseconds) {
     const struct work_kind *kind = stream->first->work.kind;
+    if (stream->first->traced_since != 0 && kind->label != NULL) {
+        struct work_label label = {0};
+        kind->label(payload, &label);
+        trace_work(stream, &label, start_time);
+    }
     if (kind->finish != NULL)
         context_fail(stream->context, kind->finish(payload, spent_nanoseconds));
     queue_finish_first(stream);
 }
 
 static void finish_job(struct job *job) {
-    finish_work((struct stream *)job->owner, job->data, job->spent_nanoseconds);
+    finish_work((struct stream *)job->owner, job->data, job->start_time, job->spent_nanoseconds);
 }
 
 /* The command holds the stream's first place meanwhile, so other threads queue behind it. */
@@ -212,13 +219,13 @@ static bool run_here(struct stream *stream, const struct work *work) {
     if (work->kind->start != NULL)
         work->kind->start(work->payload);
     bool is_timed = work->shape.unit_nanoseconds != 0 && work->kind->finish != NULL;
-    uint64_t start = is_timed ? monotonic_nanoseconds() : 0;
+    uint64_t start = is_timed || command.traced_since != 0 ? monotonic_nanoseconds() : 0;
     struct block_range range = {.end = work->shape.count};
     work->kind->run(work->payload, &range, 0);
     uint64_t spent = is_timed ? monotonic_nanoseconds() - start : 0;
 
     scheduler_lock();
-    finish_work(stream, work->payload, spent);
+    finish_work(stream, work->payload, start, spent);
     pool_check_waiters();
     scheduler_unlock();
     return true;

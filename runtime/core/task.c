@@ -7,6 +7,7 @@ struct task_payload {
     const void *argument;
     task_function *run;
     enum status status;
+    const char *name;
 };
 
 struct loop {
@@ -44,10 +45,17 @@ static enum status finish_task(void *payload, uint64_t spent_nanoseconds) {
     return ((struct task_payload *)payload)->status;
 }
 
+static void label_task(const void *payload, struct work_label *label) {
+    const char *name = ((const struct task_payload *)payload)->name;
+    label->category = "task";
+    label->name = name != NULL ? name : "task";
+}
+
 enum status heddle_task_submit(struct stream *stream, const struct task *task) {
-    static const struct work_kind kind = {.run = run_task, .finish = finish_task};
+    static const struct work_kind kind = {
+        .run = run_task, .finish = finish_task, .label = label_task};
     RETURN_IF_FAILED(stream_resolve(stream, &stream));
-    struct task_payload payload = {.argument = task->payload, .run = task->run};
+    struct task_payload payload = {.argument = task->payload, .run = task->run, .name = task->name};
     struct work work = {
         .kind = &kind,
         .shape.count = 1,

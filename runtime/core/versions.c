@@ -101,6 +101,8 @@ static enum status add_version(struct kernel *kernel, const struct specialisatio
         free(version);
         return status;
     }
+    if (heddle_is_tracing)
+        heddle_trace_range("heddle", "compile", start, true);
     if (current_settings()->logs_compilation)
         log_version(kernel, version, monotonic_nanoseconds() - start);
     version->next = kernel->versions;

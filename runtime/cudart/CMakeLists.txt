@@ -7,7 +7,8 @@ set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 function(heddle_add_cudart target major archive_folder)
   add_library(${target} SHARED ${sources})
   target_compile_definitions(${target} PUBLIC CUDART_MAJOR=${major})
-  target_link_libraries(${target} PUBLIC heddle_core PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PUBLIC heddle_core
+                        PRIVATE heddle_traced_calls Threads::Threads ${CMAKE_DL_LIBS})
   # Programs bind to a symbol version that equals the soname. The library stays once loaded, since
   # exit handlers call it, and its own calls must not reach another runtime in the process.
   set(versions ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)

@@ -167,17 +167,21 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
     return set_peer_access(peer, false);
 }
 
-/* No line of a CPU's cache persists, and no profiler listens: these three have nothing to do. */
+/* No line of a CPU's cache persists, so this has nothing to do. */
 cudaError_t cudaCtxResetPersistingL2Cache(void) {
     return finish(enter_context());
 }
 
 cudaError_t cudaProfilerStart(void) {
-    return finish(enter_context());
+    TRY(enter_context());
+    heddle_trace_start();
+    return cudaSuccess;
 }
 
 cudaError_t cudaProfilerStop(void) {
-    return finish(enter_context());
+    TRY(enter_context());
+    heddle_trace_stop();
+    return cudaSuccess;
 }
 
 #if CUDART_MAJOR == 12

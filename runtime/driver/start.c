@@ -85,11 +85,14 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
-/* As on a GPU with no profiler attached. */
 CUresult cuProfilerStart(void) {
-    return driver_result(heddle_context_require_current(NULL));
+    TRY(heddle_context_require_current(NULL));
+    heddle_trace_start();
+    return CUDA_SUCCESS;
 }
 
 CUresult cuProfilerStop(void) {
-    return driver_result(heddle_context_require_current(NULL));
+    TRY(heddle_context_require_current(NULL));
+    heddle_trace_stop();
+    return CUDA_SUCCESS;
 }

@@ -54,6 +54,7 @@ struct job {
     uint32_t runners, number;
     bool is_listed, is_overdue;
     uint64_t spent_nanoseconds; /* by all runners together */
+    uint64_t start_time;        /* of its first turn, under a trace */
     struct link parked, vacant; /* residences */
     uint32_t parked_count, resumed_since_claim;
 };

@@ -9,6 +9,7 @@
 
 #include "runtime/core/internal/pool.h"
 #include "runtime/core/internal/state.h"
+#include "runtime/trace/work.h"
 
 enum { STREAM_HINT_COUNT = 4, STREAM_HINT_SIZE = 32 };
 
@@ -60,6 +61,7 @@ struct work_kind {
     unit_function *run;
     /* May be NULL. Called if the work started; a failure becomes the context's sticky error. */
     enum status (*finish)(void *payload, uint64_t spent_nanoseconds);
+    void (*label)(const void *payload, struct work_label *label); /* NULL: not on the timeline */
 };
 
 struct work {
@@ -80,6 +82,7 @@ struct command {
     struct command *next;
     struct stream *stream;
     uint64_t ticket;
+    trace_time traced_since; /* when it was queued, or 0 if it is not traced */
     enum command_kind kind;
     void *memory; /* to free */
     union {

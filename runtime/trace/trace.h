@@ -1,0 +1,29 @@
+/* The timeline of HEDDLE_TRACE, as the fronts see it. Times are from heddle_trace_time. */
+#ifndef HEDDLE_RUNTIME_TRACE_TRACE_H
+#define HEDDLE_RUNTIME_TRACE_TRACE_H
+
+#include "support/macros.h"
+
+/* Every file of a front starts with this one, so it includes nothing of the system's. */
+typedef __UINT64_TYPE__ trace_time;
+
+/* Set when the core is loaded, and constant from then on. */
+HEDDLE_EXPORT extern _Bool heddle_is_tracing;
+
+HEDDLE_EXPORT trace_time heddle_trace_time(void);
+
+/* The first start drops all that came before it. */
+HEDDLE_EXPORT void heddle_trace_start(void);
+HEDDLE_EXPORT void heddle_trace_stop(void);
+
+/* Around each function of a front. The outermost is an API call, if its library exports it. */
+HEDDLE_EXPORT void heddle_trace_enter(void);
+HEDDLE_EXPORT void heddle_trace_leave(const void *function);
+
+/* A range that ends now. A nested one began on this thread, and crosses no other on its track. */
+HEDDLE_EXPORT void heddle_trace_range(const char *category, const char *name, trace_time start,
+                                      _Bool is_nested);
+HEDDLE_EXPORT void heddle_trace_mark(const char *category, const char *name);
+HEDDLE_EXPORT void heddle_trace_name_thread(unsigned thread, const char *name);
+
+#endif
