@@ -32,6 +32,7 @@ enum specialisation_flag {
     SPECIALISE_HUGE_GRID = 1 << 8, /* a word for each thread is more than the CPU's cache holds */
 SPECIALISE_DEBUG = 1 << 2,       /* the thread form, unoptimised, with variables for gdb */
     SPECIALISE_TIME_LIMIT = 1 << 3,  /* calls `check_time` now and then */
+    SPECIALISE_SHUFFLED = 1 << 9, /* run_gang, so that the runtime orders the warps */
 };
 
 struct compiled_kernel {

@@ -16,6 +16,7 @@ struct ir_options {
 bool wants_thread_form;
     bool is_debugged; /* keep calls and branches as they are written */
     bool has_time_limit;
+    bool is_shuffled; /* the runtime chooses the order of gangs */
 };
 
 /* A function, and what the program knows about it. */

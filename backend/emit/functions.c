@@ -299,6 +299,7 @@ static struct needs find_needs(const struct ir_program *program) {
             }
         }
     }
+    needs.must_suspend |= program->options.is_shuffled;
     return needs;
 }
 

@@ -36,9 +36,11 @@ static enum status start(void) {
         return STATUS_NO_DEVICE;
 
     devices = calloc(device_count, sizeof(*devices));
-    if (devices == NULL || !pool_initialize(count_processors()) ||
+    if (devices == NULL || !pool_initialize(settings.is_shuffled ? 1 : count_processors()) ||
         pthread_atfork(NULL, NULL, mark_forked) != 0)
         return STATUS_OUT_OF_MEMORY;
+    if (settings.is_shuffled)
+        pool_shuffle(settings.schedule_seed);
     for (int i = 0; i < device_count; i++) {
         devices[i] = model;
         identify(&devices[i], numbers[i]);

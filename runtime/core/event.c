@@ -1,4 +1,3 @@
-#include <sched.h>
 
 #include "runtime/core/internal/handles.h"
 #include "runtime/core/internal/queue.h"
@@ -110,7 +109,7 @@ enum status heddle_event_query(struct event *event) {
         executor_host_synchronised();
         return copy.context->error;
     }
-    sched_yield(); /* a program that polls shares its CPU with the work */
+    pool_poll();
     return STATUS_NOT_READY;
 }
 

@@ -127,7 +127,7 @@ static bool run_patiently(struct turn *turn) {
         uint64_t now = monotonic_nanoseconds();
         if (start == 0)
             start = now;
-        if (now - start > PATIENCE_NANOSECONDS || has_news(turn)) {
+        if (turn->is_shuffled || now - start > PATIENCE_NANOSECONDS || has_news(turn)) {
             sched_yield();
             return false;
         }

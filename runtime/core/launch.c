@@ -5,6 +5,7 @@
 
 #include "runtime/core/internal/code.h"
 #include "runtime/core/internal/queue.h"
+#include "runtime/exec/shuffle.h"
 
 enum {
     /* A launch that should end within this time is quicker done than handed over. */
@@ -13,6 +14,8 @@ enum {
     /* So that a large grid that once returned at once is still spread over the pool. */
     LEAST_BLOCK_NANOSECONDS = 4,
     STACK_PARAMETER_SIZE = 512,
+    /* Each block that starts too early is tried again for each that starts after it. */
+    WAITING_SHUFFLE_WINDOW = 32,
 };
 
 struct launch {
@@ -28,6 +31,11 @@ static void start_launch(void *payload) {
     struct launch *launch = payload;
     launch->execution.state.parameters = launch->parameters;
     launch->execution.state.grid_id = ++last_grid_id;
+    if (launch->execution.shuffle_window != 0) {
+        uint64_t state = current_settings()->schedule_seed;
+        state = shuffle_next(&state) + launch->execution.state.grid_id;
+        launch->execution.shuffle_key = shuffle_next(&state);
+    }
     prepare_execution(&launch->execution);
 }
 
@@ -165,6 +173,13 @@ static uint32_t resident_limit(const struct launch *launch, const struct kernel 
     return MAX_OF(MAX_OF(blocks, 1) * state->processor_count, pool_size());
 }
 
+/* Blocks may wait for earlier ones, so only those that can be under way together change places. */
+static uint64_t shuffle_window(const struct launch *launch, const struct job_shape *shape) {
+    if (shape->resident_limit == 0 || launch->execution.is_cooperative)
+        return launch->block_count;
+    return MIN_OF(shape->resident_limit, WAITING_SHUFFLE_WINDOW);
+}
+
 static enum status submit(const struct launch_request *request, const struct function *function,
                           struct stream *stream, char *parameters) {
     static const struct work_kind kind = {start_launch, run_launch, finish_launch, label_launch};
@@ -191,6 +206,8 @@ static enum status submit(const struct launch_request *request, const struct fun
         work.shape.resident_limit = resident_limit(&launch, kernel);
     else
         work.is_short = estimate != 0 && estimate * (float)launch.block_count < SHORT_NANOSECONDS;
+    if (wanted.flags & SPECIALISE_SHUFFLED)
+        launch.execution.shuffle_window = shuffle_window(&launch, &work.shape);
     return queue_submit_work(stream, &work, false);
 }
 

@@ -1,7 +1,10 @@
 #include "runtime/core/internal/pool.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "runtime/exec/shuffle.h"
 
 enum {
     HOST_SEAT = 0,
@@ -10,6 +13,7 @@ enum {
     WAKES_PER_CALL = 2,
     SHORTEST_TICK_MICROSECONDS = 100,
     LONGEST_TICK_MICROSECONDS = 2000,
+    LONGEST_HOLD_NANOSECONDS = 1000000000,
 };
 
 struct worker {
@@ -43,6 +47,13 @@ static struct {
     .sleeping_workers = EMPTY_LIST(pool.sleeping_workers),
 };
 
+static struct {
+    bool is_on, is_released;
+    uint64_t state;
+    uint64_t held_since, hold_nanoseconds; /* the first is 0 if a host has just been heard of */
+    _Atomic int compilations;
+} shuffle;
+
 static _Thread_local const struct turn *current_turn;
 
 static void run_worker(void *argument);
@@ -57,6 +68,43 @@ bool pool_initialize(unsigned processors) {
 
 unsigned pool_size(void) {
     return pool.size;
+}
+
+void pool_shuffle(uint64_t seed) {
+    shuffle.is_on = true;
+    shuffle.state = seed;
+    shuffle.hold_nanoseconds = LONGEST_HOLD_NANOSECONDS;
+}
+
+bool pool_is_shuffled(void) {
+    return shuffle.is_on;
+}
+
+void pool_count_compilation(int change) {
+    shuffle.compilations += change;
+}
+
+static bool holds_workers_back(void) {
+    return shuffle.is_on && !shuffle.is_released && list_is_empty(&pool.sleeping_hosts);
+}
+
+static void renew_hold(void) {
+    if (!shuffle.is_on)
+        return;
+    shuffle.is_released = false;
+    shuffle.held_since = 0;
+}
+
+/* A program that watches mapped memory will do so again, so each hold is half the last. */
+static void release_if_overdue(void) {
+    uint64_t now = monotonic_nanoseconds();
+    if (shuffle.held_since == 0 || shuffle.compilations != 0 || pool.is_host_seat_taken ||
+        list_is_empty(&pool.listed) || !holds_workers_back()) {
+        shuffle.held_since = now;
+    } else if (now - shuffle.held_since >= shuffle.hold_nanoseconds) {
+        shuffle.is_released = true;
+        shuffle.hold_nanoseconds /= 2;
+    }
 }
 
 void scheduler_lock(void) {
@@ -130,7 +178,7 @@ static bool wake_worker(int seat) {
 /* Seats more workers, if the listed jobs can use them. If no thread can be started, the monitor
  * tries again later. */
 static void recruit(void) {
-    if (pool.free_seats == 0 && pool.is_host_seat_taken)
+    if ((pool.free_seats == 0 && pool.is_host_seat_taken) || holds_workers_back())
         return;
     unsigned wanted = 0;
     bool may_take_host_seat = pool.is_host_away || !list_is_empty(&pool.sleeping_hosts);
@@ -206,13 +254,18 @@ static void finish_job(struct job *job) {
     job->finished(job);
     if (pool.active_jobs == 0) {
         pool.quiet_moments++;
+        renew_hold();
         pool.is_host_away = false;
     }
     pool_check_waiters();
 }
 
 static enum turn_end take_turn(struct job *job, int seat) {
-    struct turn turn = {.job = job, .seat = seat, .news = &pool.news, .known_news = pool.news};
+    struct turn turn = {.job = job,
+                        .seat = seat,
+                        .news = &pool.news,
+                        .known_news = pool.news,
+                        .is_shuffled = shuffle.is_on};
     job->runners++;
     job_begin_turn(&turn);
     recruit();
@@ -237,9 +290,37 @@ static enum turn_end take_turn(struct job *job, int seat) {
     return end;
 }
 
+/* Any job, awaited or not. One that is waiting for the caller gets parked. */
+static struct job *choose_shuffled_job(void) {
+    struct job *chosen = NULL;
+    uint64_t count = 0;
+    LIST_FOR_EACH(link, &pool.listed) {
+        if (job_of(link)->runners == 0 &&
+            (count++ == 0 || shuffle_next(&shuffle.state) % count == 0))
+            chosen = job_of(link);
+    }
+    return chosen;
+}
+
+void pool_poll(void) {
+    if (shuffle.is_on) {
+        scheduler_lock();
+        renew_hold();
+        if (!list_is_empty(&pool.listed) && take_host_seat() != NO_SEAT) {
+            take_turn(choose_shuffled_job(), HOST_SEAT);
+            leave_seat(HOST_SEAT);
+            recruit();
+        }
+        scheduler_unlock();
+    }
+    sched_yield(); /* a program that polls shares its CPU with the work */
+}
+
 /* The most urgent job that has room, and of those the least staffed. After a unit has been parked,
  * simply the next one: the unit may be waiting for a less urgent job. */
 static struct job *choose_job(const struct waiter *waiter, enum turn_end last_end) {
+    if (shuffle.is_on)
+        return choose_shuffled_job();
     struct job *best = NULL;
     LIST_FOR_EACH(link, &pool.listed) {
         struct job *job = job_of(link);
@@ -256,7 +337,7 @@ static struct job *choose_job(const struct waiter *waiter, enum turn_end last_en
 }
 
 static void work_in_seat(int seat) {
-    for (enum turn_end end = TURN_EXHAUSTED;;) {
+    for (enum turn_end end = TURN_EXHAUSTED; !holds_workers_back();) {
         struct job *job = choose_job(NULL, end);
         if (job != NULL) {
             pool.idle_workers--;
@@ -300,6 +381,8 @@ static void watch_host_seat(void) {
         scheduler_lock();
         tick = MIN_OF(tick * 2, LONGEST_TICK_MICROSECONDS);
 
+        if (shuffle.is_on)
+            release_if_overdue();
         if (was_busy && quiet_moments == pool.quiet_moments && !pool.is_host_seat_taken)
             pool.is_host_away = true;
         LIST_FOR_EACH(link, &pool.listed)
@@ -332,7 +415,7 @@ static void help(const struct waiter *waiter, int seat) {
         struct job *job = choose_job(waiter, end);
         if (job != NULL) {
             end = take_turn(job, seat);
-            if (end == TURN_PARKED && has_neglected_job(waiter))
+            if (end == TURN_PARKED && !shuffle.is_on && has_neglected_job(waiter))
                 return;
             continue;
         }
@@ -359,6 +442,7 @@ static void sleep_until_over(struct waiter *waiter) {
 void pool_wait(struct waiter *waiter) {
     if (waiter->is_over(waiter))
         return;
+    renew_hold();
     int seat = take_host_seat();
     if (seat == NO_SEAT)
         seat = take_worker_seat();

@@ -271,7 +271,7 @@ static struct marker limit_depth(struct stream *stream) {
 
 enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait) {
     struct context *context = stream->context;
-    if (work->is_short && run_here(stream, work)) {
+    if (work->is_short && !pool_is_shuffled() && run_here(stream, work)) {
         if (wait)
             executor_host_synchronised();
         return wait ? context->error : STATUS_OK;

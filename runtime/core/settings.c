@@ -1,5 +1,6 @@
 /* The environment variables, which docs/settings.md describes. An empty one counts as unset. */
 #include <ctype.h>
+#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,12 +70,26 @@ static bool read_time_limit(struct settings *settings) {
     return true;
 }
 
+static bool read_schedule(struct settings *settings) {
+    const char *seed = read_variable("HEDDLE_SCHEDULE", NULL);
+    if (seed == NULL)
+        return true;
+    char *end;
+    errno = 0;
+    settings->schedule_seed = strtoull(seed, &end, 10);
+    if (!isdigit((unsigned char)seed[0]) || *end != '\0' || errno != 0)
+        return refuse("HEDDLE_SCHEDULE", "a whole number below 2^64");
+    settings->is_shuffled = true;
+    settings->specialisation_flags |= SPECIALISE_SHUFFLED;
+    return true;
+}
+
 bool read_settings(struct settings *settings) {
-    if (!read_form(settings) || !read_time_limit(settings))
+    if (!read_form(settings) || !read_time_limit(settings) || !read_schedule(settings))
         return false;
 
     settings->words_in_cache = measure_last_cache() / sizeof(uint32_t);
-const char *log = read_variable("HEDDLE_LOG", "");
+    const char *log = read_variable("HEDDLE_LOG", "");
     settings->logs_compilation = strcmp(log, "jit") == 0;
     return settings->logs_compilation || log[0] == '\0' || refuse("HEDDLE_LOG", "\"jit\"");
 }

@@ -1,4 +1,3 @@
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -173,7 +172,7 @@ enum status heddle_stream_query(struct stream *handle) {
         executor_host_synchronised();
         return stream->context->error;
     }
-    sched_yield(); /* a program that polls shares its CPU with the work */
+    pool_poll();
     return STATUS_NOT_READY;
 }
 

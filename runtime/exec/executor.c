@@ -23,15 +23,6 @@ static bool has_failed(struct execution *execution) {
     return atomic_load_explicit(&execution->error, memory_order_relaxed) != EXECUTION_OK;
 }
 
-static void set_block_index(struct gang *gang, uint64_t block) {
-    const uint32_t *grid_size = gang->launch->grid_size;
-    uint64_t row = block < grid_size[0] ? 0 : block / grid_size[0];
-    uint64_t plane = row < grid_size[1] ? 0 : row / grid_size[1];
-    gang->block_index[0] = (uint32_t)(block - row * grid_size[0]);
-    gang->block_index[1] = (uint32_t)(row - plane * grid_size[1]);
-    gang->block_index[2] = (uint32_t)plane;
-}
-
 static struct workspace *start_range(struct runner *runner, const struct block_range *range,
                                      uint32_t processor) {
     struct workspace *workspace = runner->idle != NULL ? runner->idle : workspace_acquire();
@@ -45,6 +36,7 @@ static struct workspace *start_range(struct runner *runner, const struct block_r
     set_block_index(&workspace->first_gang, range->next);
     workspace->first_gang.processor = processor;
     workspace->blocks_left = range->end - range->next;
+    workspace->end_block = range->end;
     start_block(workspace);
     return workspace;
 }

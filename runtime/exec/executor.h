@@ -33,6 +33,9 @@ struct execution {
     struct device_heap *heap;
     uint32_t stack_size; /* as in the kernel's specialisation */
     bool is_cooperative;
+    /* If not 0, each run of this many blocks starts in an order that follows from the key, and so
+     * do warps. It needs a kernel that was compiled for that. */
+    uint64_t shuffle_window, shuffle_key;
     uint64_t time_limit; /* in nanoseconds; not 0 if the kernel was compiled to check it */
     uint64_t start_time; /* prepare_execution sets it */
 

@@ -9,6 +9,7 @@
 #include "runtime/exec/collectives.h"
 #include "runtime/exec/products.h"
 #include "runtime/exec/reports.h"
+#include "runtime/exec/shuffle.h"
 
 /* Pauses in a turn before other work gets one. A cooperative block waits for blocks that may not
  * have started; any other is most likely waiting for a block that another CPU is running. */
@@ -18,7 +19,28 @@ static uint32_t low_bits(uint32_t count) {
     return count >= 32 ? UINT32_MAX : (1U << count) - 1;
 }
 
+void set_block_index(struct gang *gang, uint64_t block) {
+    const uint32_t *grid_size = gang->launch->grid_size;
+    uint64_t row = block < grid_size[0] ? 0 : block / grid_size[0];
+    uint64_t plane = row < grid_size[1] ? 0 : row / grid_size[1];
+    gang->block_index[0] = (uint32_t)(block - row * grid_size[0]);
+    gang->block_index[1] = (uint32_t)(row - plane * grid_size[1]);
+    gang->block_index[2] = (uint32_t)plane;
+}
+
+static void shuffle_block(struct workspace *workspace) {
+    const struct execution *execution = workspace->execution;
+    const uint32_t *size = execution->state.grid_size;
+    uint64_t block = shuffle_position(workspace->end_block - workspace->blocks_left,
+                                      (uint64_t)size[0] * size[1] * size[2],
+                                      execution->shuffle_window, execution->shuffle_key);
+    set_block_index(&workspace->first_gang, block);
+    workspace->shuffle_state = execution->shuffle_key + block;
+}
+
 void start_block(struct workspace *workspace) {
+    if (workspace->is_shuffled)
+        shuffle_block(workspace);
     bool has_gangs = workspace->execution->kernel->run_gang != NULL;
     uint32_t threads = has_gangs ? workspace->thread_count : 1;
     uint32_t warp_count = (threads + WARP_SIZE - 1) / WARP_SIZE;
@@ -78,7 +100,9 @@ static bool make_progress(struct workspace *workspace) {
 }
 
 static struct task *first_ready_task(struct workspace *workspace) {
-    uint32_t index = lowest_bit(workspace->ready);
+    uint32_t index = workspace->is_shuffled
+                         ? shuffle_pick_bit(workspace->ready, &workspace->shuffle_state)
+                         : lowest_bit(workspace->ready);
     if (workspace->is_wide)
         return &workspace->tasks[index];
     const struct warp *warp = &workspace->warps[index];
@@ -119,9 +143,9 @@ static inline bool is_next_ready(const struct task *task, uint32_t ready) {
 static inline uint32_t suspend_warp(struct task *task) {
     struct workspace *workspace = task->workspace;
     uint32_t ready = workspace->ready &= ~task->bit;
-    if (is_next_ready(task, ready))
+    if (is_next_ready(task, ready) && !workspace->is_shuffled)
         return switch_task(task, task + 1);
-    if (ready == 0)
+    if (ready == 0 || workspace->is_shuffled)
         return yield_to_any(task);
     return switch_task(task, &workspace->tasks[lowest_bit(ready)]);
 }

@@ -19,4 +19,6 @@ void run_turn(struct workspace *workspace);
 /* Goes back to the caller of run_turn, for good. */
 _Noreturn void abandon_block(struct workspace *workspace);
 
+void set_block_index(struct gang *gang, uint64_t block);
+
 #endif

@@ -119,6 +119,7 @@ bool workspace_fit(struct workspace *workspace, struct execution *execution, sta
     workspace->execution = execution;
     workspace->thread_count = threads;
     workspace->is_wide = kernel->width == WARP_SIZE;
+    workspace->is_shuffled = execution->shuffle_window != 0;
     workspace->stack_depth = stack_depth(execution);
 
     uint32_t task_count = 1, local_gangs = kernel->local_gangs;

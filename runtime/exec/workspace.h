@@ -65,7 +65,7 @@ struct barrier {
 struct workspace {
     /* Masks of the block's warps. The one that is running counts as ready. */
     uint32_t live, ready, paused;
-    bool is_wide;
+    bool is_wide, is_shuffled;
     volatile bool in_library; /* libc is at work for the kernel, so a fault cannot be unwound */
     struct task *volatile running;
     struct task *tasks;
@@ -74,6 +74,8 @@ struct workspace {
     struct execution *execution;
     struct gang first_gang; /* what each of the block's gangs starts from */
     uint64_t blocks_left;   /* with the one that is running */
+    uint64_t end_block;     /* of its range */
+    uint64_t shuffle_state; /* for the order of its warps */
     uint32_t thread_count;  /* in a block */
     uint32_t pause_count;   /* in this turn */
     size_t stack_depth;     /* how far below its top a function may start */

@@ -16,3 +16,6 @@ else()
   heddle_add_command_test(timeline
     COMMAND sh -c "echo 'needs the headers of NVTX and the profiler' && exit 77")
 endif()
+
+heddle_add_ptx(orders.ptx SOURCES orders.cu FLAGS -arch=compute_86)
+heddle_add_test(schedule SOURCES schedule.c LIBRARIES heddle_test_driver USES orders.ptx)

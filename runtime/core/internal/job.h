@@ -68,6 +68,7 @@ struct turn {
     struct residence *residence;
     const _Atomic uint32_t *news; /* the turn ends early if this changes from `known_news` */
     uint32_t known_news;
+    bool is_shuffled; /* so its length must not depend on the clock */
     uint64_t spent_nanoseconds;
 };
 

@@ -13,6 +13,8 @@ enum { DEFAULT_STACK_SIZE = 1024 };
 struct settings {
     uint32_t specialisation_flags; /* for every kernel */
     uint64_t kernel_time_limit;    /* in nanoseconds, or 0 */
+    uint64_t schedule_seed;
+    bool is_shuffled;
     uint64_t words_in_cache;
 bool logs_compilation;
 };
