@@ -181,6 +181,12 @@ static void emit_block(struct emitter *e, const struct ir_block *block) {
         if (e->straight_length >= LONGEST_STRAIGHT_RUN)
             cut_straight_run(e);
         set_location(e, value->location);
+        const struct ir_value *store = find_copy_store(e, value);
+        if (store != NULL) {
+            emit_copy(e, value, store);
+            value = store;
+            continue;
+        }
         const struct ir_value *last = find_gather_group(e, value);
         if (last != NULL) {
             emit_gather_group(e, value, last);

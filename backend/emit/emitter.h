@@ -209,6 +209,10 @@ void emit_collective(struct emitter *e, const struct ir_value *value);
 void emit_product(struct emitter *e, const struct ir_value *value);
 void emit_transpose(struct emitter *e, const struct ir_value *value);
 
+/* copies.c: the store that makes a copy with `load`, or NULL */
+const struct ir_value *find_copy_store(const struct emitter *e, const struct ir_value *load);
+void emit_copy(struct emitter *e, const struct ir_value *load, const struct ir_value *store);
+
 /* fused_gathers.c: the last value of a group that starts at `first`, or NULL */
 const struct ir_value *find_gather_group(const struct emitter *e, const struct ir_value *first);
 void emit_gather_group(struct emitter *e, const struct ir_value *first,

@@ -85,6 +85,13 @@ numba | numba-cuda)
   python_on_heddle "$here/numba_example.py" numba-first
   python_on_heddle "$here/numba_example.py" heddle-first
   ;;
+triton)
+  from_pypi numpy triton
+  export TRITON_CACHE_DIR="$scratch"
+  HEDDLE_LOG=jit python_on_heddle "$root/tests/matrix/triton_kernels.py" 80 86 2>log ||
+    { cat log; exit 1; }
+  ! grep 'thread form' log
+  ;;
 cupy)
   from_pypi cupy-cuda13x
   ! python_on_heddle -c 'import cupy; cupy.zeros(4)' 2>errors || exit 1

@@ -1,0 +1,3 @@
+add_executable(bench_matrix matrix.c)
+target_link_libraries(bench_matrix PRIVATE bench_native heddle_cuda heddle_cblas)
+set_target_properties(bench_matrix PROPERTIES OUTPUT_NAME bench-matrix)
