@@ -85,6 +85,52 @@ void store_to(struct emitter *e, const struct ir_value *access, LLVMValueRef val
     qualify(access, LLVMBuildStore(e->b, value, pointer));
 }
 
+static bool fits_one_access(const struct ir_value *access) {
+    uint32_t bits = access->count * ir_access_type(access);
+    return access->count > 1 && bits <= 128 && (bits & (bits - 1)) == 0;
+}
+
+bool must_stay_whole(const struct ir_value *access) {
+    return access->order != ORDER_WEAK && fits_one_access(access);
+}
+
+static LLVMTypeRef whole_type(const struct emitter *e, const struct ir_value *access) {
+    uint32_t bits = access->count * ir_access_type(access);
+    return bits <= 64 ? integer_type(e, bits) : LLVMVectorType(e->i64, 2);
+}
+
+void load_record(struct emitter *e, const struct ir_value *load, LLVMValueRef pointer,
+                 LLVMValueRef *elements) {
+    LLVMTypeRef type = integer_type(e, load->type);
+    LLVMValueRef whole = NULL;
+    if (must_stay_whole(load))
+        whole = LLVMBuildBitCast(e->b, load_from(e, load, whole_type(e, load), pointer),
+                                 LLVMVectorType(type, load->count), "");
+    for (uint32_t i = 0; i < load->count; i++)
+        elements[i] =
+            whole != NULL
+                ? LLVMBuildExtractElement(e->b, whole, word(e, i), "")
+                : load_from(e, load, type, byte_offset(e, pointer, (int64_t)i * load->type / 8));
+}
+
+void store_record(struct emitter *e, const struct ir_value *store, const LLVMValueRef *elements,
+                  LLVMValueRef pointer) {
+    enum ir_type type = ir_access_type(store);
+    if (!fits_one_access(store) || store->space == SPACE_SHARED) {
+        for (uint32_t i = 0; i < store->count; i++)
+            store_to(e, store, elements[i], byte_offset(e, pointer, (int64_t)i * type / 8));
+        return;
+    }
+    LLVMValueRef whole = LLVMGetPoison(LLVMVectorType(integer_type(e, type), store->count));
+    for (uint32_t i = 0; i < store->count; i++)
+        whole = LLVMBuildInsertElement(e->b, whole, as_integer(e, elements[i]), word(e, i), "");
+    /* Even a plain one: older CUB stores with .cg. Being volatile keeps LLVM from splitting it. */
+    LLVMValueRef instruction =
+        LLVMBuildStore(e->b, LLVMBuildBitCast(e->b, whole, whole_type(e, store), ""), pointer);
+    LLVMSetAlignment(instruction, 1);
+    LLVMSetVolatile(instruction, true);
+}
+
 void begin_access(struct emitter *e, const struct ir_value *access) {
     if (e->program->width == 1 && access->order != ORDER_WEAK && access->op != OP_ATOMIC)
         call_service(e, SERVICE(step), NULL, VALUES(e->gang));

@@ -30,6 +30,15 @@ LLVMValueRef load_from(struct emitter *e, const struct ir_value *access, LLVMTyp
 void store_to(struct emitter *e, const struct ir_value *access, LLVMValueRef value,
               LLVMValueRef pointer);
 
+/* A GPU moves an aligned vector of up to 16 bytes in one piece, and CUB's look-back relies on that
+ * to publish a flag together with a value. Such an access must go lane by lane, through these two.
+ */
+bool must_stay_whole(const struct ir_value *access);
+void load_record(struct emitter *e, const struct ir_value *load, LLVMValueRef pointer,
+                 LLVMValueRef *elements);
+void store_record(struct emitter *e, const struct ir_value *store, const LLVMValueRef *elements,
+                  LLVMValueRef pointer);
+
 /* What an ordered access needs before it and after it. */
 void begin_access(struct emitter *e, const struct ir_value *access);
 void end_access(struct emitter *e, const struct ir_value *access);

@@ -14,15 +14,19 @@ static LLVMValueRef load_element(struct emitter *e, const struct ir_value *load,
                      byte_offset(e, pointer, (int64_t)index * load->type / 8));
 }
 
-static LLVMValueRef load_uniform(struct emitter *e, const struct ir_value *load, uint32_t index) {
+static void load_uniform(struct emitter *e, const struct ir_value *load, LLVMValueRef *elements) {
     const struct ir_value *address = load->operands[0];
-    if (load->space == SPACE_PARAMETER && address->op == OP_CONSTANT) {
-        uint64_t offset = address->immediate + load->immediate + (uint64_t)index * load->type / 8;
-        if (offset < e->program->routines.items[0]->function->symbol->kernel.parameter_size)
-            return prelude_load(e, window_pointer(e, SPACE_PARAMETER), offset,
-                                integer_type(e, load->type));
+    uint64_t offset = address->immediate + load->immediate, size = load->type / 8;
+    uint64_t parameter_size =
+        e->program->routines.items[0]->function->symbol->kernel.parameter_size;
+    if (load->space != SPACE_PARAMETER || address->op != OP_CONSTANT || offset >= parameter_size ||
+        offset + load->count * size > parameter_size) {
+        load_record(e, load, pointer_from(e, load, scalar_of(e, address)), elements);
+        return;
     }
-    return load_element(e, load, pointer_from(e, load, scalar_of(e, address)), index);
+    for (uint32_t i = 0; i < load->count; i++)
+        elements[i] = prelude_load(e, window_pointer(e, SPACE_PARAMETER), offset + i * size,
+                                   integer_type(e, load->type));
 }
 
 /* Takes a vector of elements for each lane, and makes a vector of lanes for each element. */
@@ -160,8 +164,10 @@ static void gather_in_loop(struct emitter *e, const struct ir_value *load, void 
         results[index] = begin_result(e, load->type);
     struct lane_loop loop = begin_lanes(e, e->mask);
     LLVMValueRef pointer = lane_pointer(e, &addresses, loop.lane);
+    LLVMValueRef elements[IR_MAX_ACCESS_COUNT];
+    load_record(e, load, pointer, elements);
     for (uint32_t index = 0; index < count; index++)
-        write_lane(e, results[index], loop.lane, load_element(e, load, pointer, index));
+        write_lane(e, results[index], loop.lane, elements[index]);
     end_lanes(e, loop);
     for (uint32_t index = 0; index < count; index++) {
         LLVMValueRef chunks[MOST_CHUNKS];
@@ -208,6 +214,10 @@ static void load_as_guessed(struct emitter *e, const struct ir_value *load, stru
 }
 
 static void load_lanes(struct emitter *e, const struct ir_value *load, struct load *l) {
+    if (must_stay_whole(load)) {
+        gather_in_loop(e, load, l);
+        return;
+    }
     if (has_useful_guess(e, load)) {
         load_as_guessed(e, load, l);
         return;
@@ -233,16 +243,19 @@ void emit_load(struct emitter *e, const struct ir_value *load) {
     bool is_scalar = is_uniform(e, load->operands[0]);
     struct load l = {0};
     begin_access(e, load);
-    if (!is_scalar) {
+    LLVMValueRef scalars[IR_MAX_ACCESS_COUNT] = {0};
+    if (is_scalar) {
+        load_uniform(e, load, scalars);
+    } else {
         for (uint32_t index = 0; index < load->count; index++)
             for (uint32_t i = 0; i < e->chunk_count; i++)
                 l.slots[index][i] = new_slot(e, chunk_type(e, load->type));
         load_lanes(e, load, &l);
     }
     for (uint32_t index = 0; index < load->count; index++) {
-        LLVMValueRef scalar = is_scalar ? load_uniform(e, load, index) : NULL;
+
         if (targets[index] != NULL && is_scalar)
-            define_as(e, targets[index], scalar);
+            define_as(e, targets[index], scalars[index]);
         if (targets[index] == NULL || is_scalar)
             continue;
         struct lanes *lanes = define(e, targets[index]);

@@ -17,8 +17,10 @@ static void store_lanes(struct emitter *e, const struct ir_value *store, bool ha
     struct lane_loop loop = has_one_lane ? (struct lane_loop){.lane = lowest_lane(e, e->mask)}
                                          : begin_lanes(e, e->mask);
     LLVMValueRef pointer = lane_pointer(e, &addresses, loop.lane);
+    LLVMValueRef elements[IR_MAX_ACCESS_COUNT];
     for (uint32_t index = 0; index < count; index++)
-        store_element(e, store, read_lane(e, values[index], loop.lane), pointer, index);
+        elements[index] = read_lane(e, values[index], loop.lane);
+    store_record(e, store, elements, pointer);
     end_lanes(e, loop);
 }
 
@@ -134,7 +136,7 @@ static void store_as_guessed(struct emitter *e, const struct ir_value *store) {
 }
 
 static void store_in_layout(struct emitter *e, const struct ir_value *store) {
-struct layout layout = {0};
+    struct layout layout = {0};
     if (shape_of(e, store->operands[0])->kind == SHAPE_LINEAR)
         layout = find_layout(e, store);
     if (!should_outline(e, store, &layout)) {
@@ -153,37 +155,43 @@ struct layout layout = {0};
 /* Stores whole, aligned cache lines without reading them. Goes on where that isn't possible, and
  * returns the block where both ways meet. */
 static LLVMBasicBlockRef bypass_cache(struct emitter *e, const struct ir_value *store) {
-enum { CACHE_LINE = 64 };
-const struct ir_value *address = store->operands[0];
-LLVMValueRef pointer = pointer_from(e, store, lane_of(e, address, 0));
-LLVMValueRef within_line = binary_constant(e, LLVMAnd, LLVMBuildPtrToInt(e->b, pointer, e->i64, ""), CACHE_LINE - 1);
-LLVMValueRef is_whole = binary(e, LLVMAnd, does_not_wrap(e, address), all_lanes_run(e));
-LLVMBasicBlockRef otherwise = enter_if(e, binary(e, LLVMAnd, is_whole, compare_constant(e, LLVMIntEQ, within_line, 0)), LIKELY);
-LLVMMetadataRef one = LLVMValueAsMetadata(word(e, 1));
-for (uint32_t i = 0; i < e->chunk_count; i++) {
-LLVMValueRef chunk = chunk_of(e, store->operands[1], i);
-LLVMValueRef instruction = LLVMBuildStore(e->b, chunk, element_pointer(e, LLVMTypeOf(chunk), pointer, word(e, i)));
-LLVMSetAlignment(instruction, e->chunk_length * sizeof(uint32_t));
-LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(e->context, "nontemporal", strlen("nontemporal")), LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, &one, 1)));
-}
-LLVMBasicBlockRef done = new_block(e, "stored");
-jump_and_enter(e, done, otherwise);
-return done;
+    enum { CACHE_LINE = 64 };
+    const struct ir_value *address = store->operands[0];
+    LLVMValueRef pointer = pointer_from(e, store, lane_of(e, address, 0));
+    LLVMValueRef within_line =
+        binary_constant(e, LLVMAnd, LLVMBuildPtrToInt(e->b, pointer, e->i64, ""), CACHE_LINE - 1);
+    LLVMValueRef is_whole = binary(e, LLVMAnd, does_not_wrap(e, address), all_lanes_run(e));
+    LLVMBasicBlockRef otherwise = enter_if(
+        e, binary(e, LLVMAnd, is_whole, compare_constant(e, LLVMIntEQ, within_line, 0)), LIKELY);
+    LLVMMetadataRef one = LLVMValueAsMetadata(word(e, 1));
+    for (uint32_t i = 0; i < e->chunk_count; i++) {
+        LLVMValueRef chunk = chunk_of(e, store->operands[1], i);
+        LLVMValueRef instruction =
+            LLVMBuildStore(e->b, chunk, element_pointer(e, LLVMTypeOf(chunk), pointer, word(e, i)));
+        LLVMSetAlignment(instruction, e->chunk_length * sizeof(uint32_t));
+        LLVMSetMetadata(instruction,
+                        LLVMGetMDKindIDInContext(e->context, "nontemporal", strlen("nontemporal")),
+                        LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, &one, 1)));
+    }
+    LLVMBasicBlockRef done = new_block(e, "stored");
+    jump_and_enter(e, done, otherwise);
+    return done;
 }
 
 void emit_store(struct emitter *e, const struct ir_value *store) {
     begin_access(e, store);
-    if (is_uniform(e, store->operands[0])) {
-        store_lanes(e, store, true);
+    if (is_uniform(e, store->operands[0]) || must_stay_whole(store)) {
+        store_lanes(e, store, is_uniform(e, store->operands[0]));
         return;
     }
     if (has_useful_guess(e, store)) {
         store_as_guessed(e, store);
         return;
     }
-    LLVMBasicBlockRef done = store->mode == STORE_BYPASSES_CACHE && e->result->runs_blocks ? bypass_cache(e, store) : NULL;
-store_in_layout(e, store);
-if (done != NULL)
-jump_and_enter(e, done, done);
+    LLVMBasicBlockRef done = store->mode == STORE_BYPASSES_CACHE && e->result->runs_blocks
+                                 ? bypass_cache(e, store)
+                                 : NULL;
+    store_in_layout(e, store);
+    if (done != NULL)
+        jump_and_enter(e, done, done);
 }
-

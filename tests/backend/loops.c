@@ -138,6 +138,18 @@ START_TEST(a_huge_grid_stores_everything) {
 }
 END_TEST
 
+START_TEST(a_vector_of_16_bytes_is_never_torn) {
+    start_driver_in_form(_i % FORM_COUNT);
+    CUfunction kernel = find_kernel(load_ptx_file(TEST_BINARY_DIR "/loops.ptx"), "tear_pairs");
+    unsigned threads = _i < FORM_COUNT ? 1 : 3;
+    int rounds = 1000000;
+    void *pairs = buffer_after_guard(NULL, (size_t)threads * 16);
+    uint32_t *torn = buffer_after_guard(NULL, sizeof *torn);
+    LAUNCH(kernel, LINEAR_SHAPE(2, threads), &pairs, &torn, &rounds);
+    ck_assert_uint_eq(*torn, 0);
+}
+END_TEST
+
 /* An index that wraps round within a warp leads to both ends of a 16 GiB array. */
 START_TEST(wrapping_indexes_reach_both_ends) {
     enum { THREADS = 64, BEFORE_WRAP = 5, PAGE = 1 << 16 };
@@ -160,5 +172,6 @@ void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, one_dimension_is_right, line_cases);
     ADD_TABLE_TEST(suite, rows_of_blocks_are_right, row_blocks);
     add_loop_test(suite, a_huge_grid_stores_everything, 2);
+    add_loop_test(suite, a_vector_of_16_bytes_is_never_torn, 2 * FORM_COUNT);
     add_loop_test(suite, wrapping_indexes_reach_both_ends, 2);
 }

@@ -91,6 +91,20 @@ KERNEL number(unsigned *out, int n) {
         out[i] = i;
 }
 
+// Block 0 keeps writing pairs of equal halves, and the other blocks count those that differ.
+KERNEL tear_pairs(ulonglong2 *pairs, unsigned *torn, int rounds) {
+    ulonglong2 *pair = &pairs[threadIdx.x];
+    for (unsigned long long round = 0, x, y; round < rounds; round++) {
+        if (blockIdx.x == 0) {
+            asm volatile("st.relaxed.gpu.v2.b64 [%0], {%1, %1};" ::"l"(pair), "l"(round));
+        } else {
+            asm volatile("ld.relaxed.gpu.v2.b64 {%0, %1}, [%2];" : "=l"(x), "=l"(y) : "l"(pair));
+            if (x != y)
+                atomicAdd(torn, 1);
+        }
+    }
+}
+
 KERNEL rows(const unsigned *in, unsigned *out, int width, int height) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height)
