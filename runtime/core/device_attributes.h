@@ -98,7 +98,7 @@
     X(CAN_USE_STREAM_MEM_OPS_V1, 92, 0)                      \
     X(CAN_USE_64_BIT_STREAM_MEM_OPS_V1, 93, 0)               \
     X(CAN_USE_STREAM_WAIT_VALUE_NOR_V1, 94, 0)               \
-    X(COOPERATIVE_LAUNCH, 95, 0)                             \
+    X(COOPERATIVE_LAUNCH, 95, 1)                             \
     X(COOPERATIVE_MULTI_DEVICE_LAUNCH, 96, 0)                \
     X(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97, 101376)         \
     X(CAN_FLUSH_REMOTE_WRITES, 98, 0)                        \

@@ -24,6 +24,8 @@ struct launch {
     struct kernel_version *version;
     uint64_t block_count;
     struct execution execution;
+    /* Where a cooperative grid's barrier counts: a size, which nothing reads, and the count. */
+    alignas(uint64_t) uint32_t grid_workspace[2];
 };
 
 static void start_launch(void *payload) {
@@ -35,6 +37,11 @@ static void start_launch(void *payload) {
         uint64_t state = current_settings()->schedule_seed;
         state = shuffle_next(&state) + launch->execution.state.grid_id;
         launch->execution.shuffle_key = shuffle_next(&state);
+    }
+    if (launch->execution.is_cooperative) {
+        uintptr_t workspace = (uintptr_t)memset(launch->grid_workspace, 0, sizeof(uint64_t));
+        launch->execution.state.environment[1] = (uint32_t)(workspace >> 32);
+        launch->execution.state.environment[2] = (uint32_t)workspace;
     }
     prepare_execution(&launch->execution);
 }
@@ -107,6 +114,13 @@ static enum status check_sizes(const struct launch_request *request,
                : STATUS_INVALID_VALUE;
 }
 
+static bool is_resident(const struct launch_request *request, const struct kernel *kernel) {
+    uint64_t blocks =
+        count_resident_blocks(kernel, volume(request->block_size), request->dynamic_shared_size);
+    return volume(request->grid_size) <=
+           blocks * device_model()->attributes[DEVICE_MULTIPROCESSOR_COUNT];
+}
+
 static enum status pack_arguments(const struct launch_request *request,
                                   const struct ir_kernel_info *kernel, char *parameters) {
     if (kernel->parameter_count == 0)
@@ -153,6 +167,7 @@ static void describe_launch(struct launch *launch, const struct launch_request *
     execution->module = module->library->program;
     execution->symbol = function->kernel->symbol;
     execution->time_limit = current_settings()->kernel_time_limit;
+    execution->is_cooperative = request->is_cooperative;
     execution->heap = &module->context->heap;
     execution->stack_size = launch->version->specialisation.stack_size;
 
@@ -216,9 +231,9 @@ enum status heddle_launch(const struct launch_request *request) {
     struct function *function;
     RETURN_IF_FAILED(stream_resolve(request->stream, &stream));
     RETURN_IF_FAILED(function_resolve(request->function, stream->context, &function));
-    if (request->is_cooperative)
-        return heddle_unsupported("a cooperative launch");
     RETURN_IF_FAILED(check_sizes(request, function));
+    if (request->is_cooperative && !is_resident(request, function->kernel))
+        return STATUS_COOPERATIVE_LAUNCH_TOO_LARGE;
 
     size_t size = function->kernel->symbol->kernel.parameter_size;
     if (size <= STACK_PARAMETER_SIZE) {

@@ -55,6 +55,13 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
     return cudaLaunchKernelExC(&configuration, kernel, arguments);
 }
 
+cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_size, cudaStream_t stream) {
+    cudaLaunchAttribute attribute = {cudaLaunchAttributeCooperative, {.pad = {1}}};
+    cudaLaunchConfig_t configuration = {grid, block, shared_size, stream, &attribute, 1};
+    return cudaLaunchKernelExC(&configuration, kernel, arguments);
+}
+
 static bool fits_device(const struct launch_request *request) {
     struct stream_info stream;
     const struct device_properties *device;

@@ -34,6 +34,7 @@ enum {
     cudaEnablePerThreadDefaultStream = 2,
     cudaFuncCachePreferEqual = 3,
     cudaSharedMemBankSizeEightByte = 2,
+    cudaLaunchAttributeCooperative = 2,
     cudaMemAttachGlobal = 1,
     cudaMemAttachHost = 2,
     cudaMemAdviseSetPreferredLocation = 3,

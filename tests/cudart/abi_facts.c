@@ -30,6 +30,7 @@ static void print_values(void) {
     VALUE(cudaEnablePerThreadDefaultStream);
     VALUE(cudaFuncCachePreferEqual);
     VALUE(cudaSharedMemBankSizeEightByte);
+    VALUE(cudaLaunchAttributeCooperative);
     VALUE(cudaMemAttachGlobal);
     VALUE(cudaMemAttachHost);
     VALUE(cudaMemAdviseSetPreferredLocation);

@@ -160,6 +160,10 @@ CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_size, CUfunction
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_size,
                         CUstream stream, void **arguments, void **extra) CUDA_PTSZ(cuLaunchKernel);
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+                                   unsigned grid_z, unsigned block_x, unsigned block_y,
+                                   unsigned block_z, unsigned shared_size, CUstream stream,
+                                   void **arguments) CUDA_PTSZ(cuLaunchCooperativeKernel);
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
                           void **extra) CUDA_PTSZ(cuLaunchKernelEx);
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)

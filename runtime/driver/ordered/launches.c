@@ -42,6 +42,16 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     return launch(&request, arguments, extra);
 }
 
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+                                   unsigned grid_z, unsigned block_x, unsigned block_y,
+                                   unsigned block_z, unsigned shared_size, CUstream stream,
+                                   void **arguments) {
+    CUlaunchAttribute attribute = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {.cooperative = 1}};
+    CUlaunchConfig config = {grid_x,  grid_y,      grid_z, block_x,    block_y,
+                             block_z, shared_size, stream, &attribute, 1};
+    return cuLaunchKernelEx(&config, function, arguments, NULL);
+}
+
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) {
     return driver_result(heddle_stream_call(stream_of(stream), function, data));
 }
