@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/handles.h"
 #include "runtime/core/internal/queue.h"
 
@@ -180,6 +181,12 @@ enum status heddle_context_info(struct context *context, struct context_info *in
 }
 
 enum status heddle_context_synchronize(struct context *context) {
+    RETURN_IF_FAILED(find_active(context, &context));
+    RETURN_IF_FAILED(capture_check_context(context));
+    return context_drain(context);
+}
+
+enum status context_drain(struct context *context) {
     RETURN_IF_FAILED(find_active(context, &context));
     RETURN_IF_FAILED(wait_for_context(context));
     return context->error;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/internal/allocations.h"
+#include "runtime/core/internal/capture.h"
 
 enum {
     UNIT = 4096,
@@ -167,6 +168,10 @@ enum status heddle_copy_region(const struct region *to, const struct region *fro
                                 .is_from_device = from_kind >= IN_MANAGED,
                                 .is_to_device = to_kind >= IN_MANAGED};
     struct work work = describe(&transfer);
+    if (completion == COMPLETE_LATER && is_diverted(stream))
+        return capture_work(
+            stream, &work,
+            &(struct node_description){.type = NODE_COPY, .transfer = {*to, *from, *extent}});
     bool wait = completion == COMPLETE_NOW || to_kind == IN_PAGEABLE;
     if (!wait && from_kind == IN_PAGEABLE) {
         size_t size = size_of(extent);
@@ -204,6 +209,13 @@ enum status heddle_fill(const struct region *to, const struct extent *extent, ui
                                 .extent = *extent,
                                 .pattern = (value & mask) * (UINT32_MAX / mask)};
     struct work work = describe(&transfer);
+    if (is_diverted(stream)) {
+        struct node_description node = {
+            .type = NODE_SET,
+            .transfer = {.to = *to, .extent = *extent, .value = value, .value_size = value_size}};
+        return completion == COMPLETE_NOW ? capture_refuse(stream)
+                                          : capture_work(stream, &work, &node);
+    }
     return queue_submit_work(stream, &work, completion == COMPLETE_NOW && kind != IN_DEVICE);
 }
 
@@ -252,5 +264,7 @@ enum status heddle_stream_word(struct stream *stream, enum word_operation operat
                         .payload = &command,
                         .payload_size = sizeof(command),
                         .is_short = operation == WRITE_WORD};
+    if (is_diverted(stream))
+        return capture_work(stream, &work, &(struct node_description){.type = NODE_WORD});
     return queue_submit_work(stream, &work, false);
 }

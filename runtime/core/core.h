@@ -13,6 +13,7 @@
 #include "runtime/core/context.h"
 #include "runtime/core/copy.h"
 #include "runtime/core/device.h"
+#include "runtime/core/graph/descriptions.h"
 #include "runtime/core/inspect.h"
 #include "runtime/core/launch.h"
 #include "runtime/core/memory.h"

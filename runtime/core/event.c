@@ -1,4 +1,5 @@
 
+#include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/handles.h"
 #include "runtime/core/internal/queue.h"
 
@@ -8,6 +9,7 @@ enum { EVENT_EXTERNAL = 1 };
 struct event {
     struct context *context;
     unsigned flags;
+    struct capture_point captured; /* guarded by the graphs' lock */
 
     /* Guarded by the scheduler's lock. */
     struct marker marker; /* of the latest record; its stream is NULL if there was none */
@@ -16,9 +18,25 @@ struct event {
 
 static struct handle_table events = HANDLE_TABLE(struct event);
 
+bool is_event(const struct event *handle) {
+    return handle_is_live(&events, handle);
+}
+
 static enum status check_event(struct event *event) {
     RETURN_IF_FAILED(check_initialized());
     return handle_is_live(&events, event) ? event->context->error : STATUS_INVALID_HANDLE;
+}
+
+/* For a call that asks whether the event has been reached. */
+static enum status check_uncaptured(struct event *event) {
+    RETURN_IF_FAILED(check_event(event));
+    return capture_check_point(&event->captured);
+}
+
+static enum status capture_event_node(struct stream *stream, enum node_type type,
+                                      struct event *event) {
+    struct node_description node = event_node(type, event);
+    return capture_node(stream, &node);
 }
 
 enum status heddle_event_create(unsigned flags, struct event **result) {
@@ -44,17 +62,20 @@ enum status heddle_event_destroy(struct event *event) {
     RETURN_IF_FAILED(check_initialized());
     if (!handle_withdraw(&events, event))
         return STATUS_INVALID_HANDLE;
+    capture_point_clear(&event->captured);
     handle_free(&events, event);
     return STATUS_OK;
 }
 
 void destroy_events_of(struct context *context) {
-    scheduler_lock();
     size_t cursor = 0;
-    for (struct event *event; (event = handle_next(&events, &cursor)) != NULL;)
-        if (event->context == context)
+    for (struct event *event; (event = handle_next(&events, &cursor)) != NULL;) {
+        scheduler_lock(); /* a new event may be taking the slot */
+        bool is_owned = event->context == context;
+        scheduler_unlock();
+        if (is_owned)
             heddle_event_destroy(event);
-    scheduler_unlock();
+    }
 }
 
 static void note_time(void *data, uint64_t ticket) {
@@ -70,6 +91,10 @@ enum status heddle_event_record(struct event *event, struct stream *stream, unsi
         return STATUS_INVALID_HANDLE;
     if ((flags & ~EVENT_EXTERNAL) != 0)
         return STATUS_INVALID_VALUE;
+    if (is_diverted(stream))
+        return flags == EVENT_EXTERNAL ? capture_event_node(stream, NODE_RECORD, event)
+                                       : capture_record(stream, &event->captured);
+    capture_point_clear(&event->captured);
 
     struct command command = {.kind = COMMAND_NOTIFY, .notify = {note_time, event}};
     scheduler_lock();
@@ -86,6 +111,17 @@ enum status heddle_stream_wait_event(struct stream *stream, struct event *event,
     RETURN_IF_FAILED(check_event(event));
     if ((flags & ~EVENT_EXTERNAL) != 0)
         return STATUS_INVALID_VALUE;
+    if (flags == EVENT_EXTERNAL && is_diverted(stream))
+        return capture_event_node(stream, NODE_WAIT, event);
+    if (event->captured.capture_id != 0)
+        return capture_join(stream, &event->captured);
+    if (is_diverted(stream))
+        return event->marker.stream != NULL ? capture_refuse_outsider(stream) : STATUS_OK;
+    return queue_wait_for_event(stream, event);
+}
+
+enum status queue_wait_for_event(struct stream *stream, struct event *event) {
+    RETURN_IF_FAILED(check_event(event));
     scheduler_lock();
     struct command command = {.kind = COMMAND_WAIT, .awaited = event->marker};
     enum status status = queue_append(stream, &command, NULL);
@@ -103,7 +139,7 @@ static bool read_event(const struct event *event, struct event *copy) {
 }
 
 enum status heddle_event_query(struct event *event) {
-    RETURN_IF_FAILED(check_event(event));
+    RETURN_IF_FAILED(check_uncaptured(event));
     struct event copy;
     if (read_event(event, &copy)) {
         executor_host_synchronised();
@@ -114,7 +150,7 @@ enum status heddle_event_query(struct event *event) {
 }
 
 enum status heddle_event_synchronize(struct event *event) {
-    RETURN_IF_FAILED(check_event(event));
+    RETURN_IF_FAILED(check_uncaptured(event));
     struct event copy;
     read_event(event, &copy);
     RETURN_IF_FAILED(wait_for_marker(copy.marker));
@@ -122,8 +158,8 @@ enum status heddle_event_synchronize(struct event *event) {
 }
 
 enum status heddle_event_elapsed(struct event *start, struct event *end, float *milliseconds) {
-    RETURN_IF_FAILED(check_event(start));
-    RETURN_IF_FAILED(check_event(end));
+    RETURN_IF_FAILED(check_uncaptured(start));
+    RETURN_IF_FAILED(check_uncaptured(end));
     if (milliseconds == NULL)
         return STATUS_INVALID_VALUE;
     struct event first, second;

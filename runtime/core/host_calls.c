@@ -1,5 +1,6 @@
 /* Host functions and callbacks run one at a time, on a thread of their own: they may block, and
  * take the program's locks. */
+#include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/queue.h"
 
 static struct {
@@ -56,6 +57,11 @@ static enum status submit_call(struct stream *handle, const struct command *comm
     RETURN_IF_FAILED(stream_resolve(handle, &stream));
     if (command->call.function == NULL && command->call.callback == NULL)
         return STATUS_INVALID_VALUE;
+    if (is_diverted(stream)) {
+        struct node_description node = host_node(command->call.function, command->call.data);
+        return command->call.callback != NULL ? capture_refuse(stream)
+                                              : capture_node(stream, &node);
+    }
     scheduler_lock();
     if (!calls.has_thread)
         calls.has_thread =

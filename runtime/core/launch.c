@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/code.h"
 #include "runtime/core/internal/queue.h"
 #include "runtime/exec/shuffle.h"
@@ -195,9 +196,19 @@ static uint64_t shuffle_window(const struct launch *launch, const struct job_sha
     return MIN_OF(shape->resident_limit, WAITING_SHUFFLE_WINDOW);
 }
 
+static void estimate_launch(struct work *work) {
+    const struct launch *launch = work->payload;
+    float estimate =
+        atomic_load_explicit(&launch->version->block_nanoseconds, memory_order_relaxed);
+    work->shape.unit_nanoseconds = estimate;
+    work->is_short = work->shape.resident_limit == 0 && estimate != 0 &&
+                     estimate * (float)launch->block_count < SHORT_NANOSECONDS;
+}
+
 static enum status submit(const struct launch_request *request, const struct function *function,
                           struct stream *stream, char *parameters) {
-    static const struct work_kind kind = {start_launch, run_launch, finish_launch, label_launch};
+    static const struct work_kind kind = {start_launch, run_launch, finish_launch, estimate_launch,
+                                          label_launch};
     struct kernel *kernel = function->kernel;
     struct launch launch = {.parameters = parameters, .context = stream->context};
     struct specialisation wanted = specialise(request, stream->context);
@@ -205,11 +216,9 @@ static enum status submit(const struct launch_request *request, const struct fun
     RETURN_IF_FAILED(kernel_find_version(kernel, &wanted, &launch.version));
     describe_launch(&launch, request, function);
 
-    float estimate = atomic_load_explicit(&launch.version->block_nanoseconds, memory_order_relaxed);
     struct work work = {
         .kind = &kind,
         .shape = {.count = launch.block_count,
-                  .unit_nanoseconds = estimate,
                   .least_chunk = launch.version->compiled.team_size,
                   .is_serial = (wanted.flags & SPECIALISE_DEBUG) != 0},
         .payload = &launch,
@@ -219,10 +228,14 @@ static enum status submit(const struct launch_request *request, const struct fun
     };
     if (launch.version->compiled.waits_on_memory)
         work.shape.resident_limit = resident_limit(&launch, kernel);
-    else
-        work.is_short = estimate != 0 && estimate * (float)launch.block_count < SHORT_NANOSECONDS;
     if (wanted.flags & SPECIALISE_SHUFFLED)
         launch.execution.shuffle_window = shuffle_window(&launch, &work.shape);
+    estimate_launch(&work);
+    if (is_diverted(stream)) {
+        struct node_description node = {.type = NODE_KERNEL, .launch = *request};
+        node.launch.function = (struct function *)function;
+        return capture_work(stream, &work, &node);
+    }
     return queue_submit_work(stream, &work, false);
 }
 

@@ -79,6 +79,7 @@ struct launch_request {
     const void *packed;
     size_t packed_size;
     bool is_cooperative;
+    const void *stub; /* what the runtime API calls the kernel, for a graph to report back */
 };
 
 /* Applies one launch attribute, whose value is the 64-byte union of both APIs. */

@@ -1,4 +1,5 @@
 #include "runtime/core/internal/allocations.h"
+#include "runtime/core/internal/capture.h"
 
 enum {
     ALL_PINNED_FLAGS = 7,
@@ -26,6 +27,7 @@ static enum status create(enum memory_kind kind, size_t size, unsigned flags, vo
     RETURN_IF_FAILED(context_resolve(NULL, &context));
     if (address == NULL || size == 0 || !are_valid_flags(kind, flags))
         return STATUS_INVALID_VALUE;
+    RETURN_IF_FAILED(capture_check_unsafe_call());
     struct memory_info info = {
         .kind = kind, .size = size, .context = context, .device = context->device, .flags = flags};
     if (kind == MEMORY_REGISTERED) {
@@ -82,19 +84,22 @@ static enum status destroy(const void *address, unsigned kinds, enum status unkn
     enum status current_status = context_resolve(NULL, &current);
     if (address == NULL)
         return current_status;
+    RETURN_IF_FAILED(capture_check_unsafe_call());
 
     memory_lock();
     struct allocation *allocation = find_freeable(address, kinds);
     struct context *owner = allocation != NULL ? allocation->info.context : NULL;
     RETURN_IF_FAILED(memory_unlock(allocation != NULL ? STATUS_OK : unknown));
     if (owner != NULL)
-        RETURN_IF_FAILED(heddle_context_synchronize(owner));
+        RETURN_IF_FAILED(context_drain(owner));
     if (current_status == STATUS_OK && current != owner)
-        RETURN_IF_FAILED(heddle_context_synchronize(current));
+        RETURN_IF_FAILED(context_drain(current));
 
     memory_lock();
     if ((allocation = find_freeable(address, kinds)) == NULL)
         return memory_unlock(unknown);
+    if (allocation->graph.id != 0)
+        return memory_unlock(free_graph_memory(allocation, (struct marker){0}));
     if (allocation->info.pool != NULL)
         pool_disown(allocation);
     allocation_destroy(allocation);

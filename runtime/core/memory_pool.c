@@ -3,6 +3,7 @@
  * An allocation is made at once. A free takes it off the record at once, but its block is pending
  * until the stream has got that far, and meanwhile only that stream may have it again. */
 #include "runtime/core/internal/allocations.h"
+#include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/handles.h"
 
 enum pool_attribute {
@@ -75,6 +76,12 @@ void complete_due_frees(void) {
             return;
         }
     }
+}
+
+void pool_retire(struct allocation *allocation) {
+    allocation_forget(allocation);
+    list_append(&pending, &allocation->link);
+    complete_due_frees();
 }
 
 bool await_pending_frees(void) {
@@ -172,8 +179,17 @@ enum status heddle_pool_allocate(struct memory_pool *pool, size_t size, struct s
     *address = NULL;
     if (size == 0)
         return memory_unlock(STATUS_OK);
+    int device = pool->device;
+    memory_unlock(STATUS_OK);
+    if (is_diverted(stream)) {
+        struct node_description node = allocation_node(size, device);
+        RETURN_IF_FAILED(capture_node(stream, &node));
+        *address = node.memory.address;
+        return STATUS_OK;
+    }
 
     struct allocation *allocation;
+    memory_lock();
     enum status status = obtain(pool, size, stream, &allocation);
     if (status == STATUS_OUT_OF_MEMORY && await_pending_frees())
         status = obtain(pool, size, stream, &allocation);
@@ -188,6 +204,10 @@ enum status heddle_pool_free(void *address, struct stream *stream) {
     RETURN_IF_FAILED(stream_resolve(stream, &stream));
     if (address == NULL)
         return STATUS_OK;
+    if (is_diverted(stream)) {
+        struct node_description node = free_node(address);
+        return capture_node(stream, &node);
+    }
     struct marker marker;
     RETURN_IF_FAILED(queue_mark(stream, &marker));
     memory_lock();
@@ -195,12 +215,12 @@ enum status heddle_pool_free(void *address, struct stream *stream) {
     if (allocation == NULL || allocation->info.base != address || allocation->is_variable ||
         allocation->info.kind != MEMORY_DEVICE)
         return memory_unlock(STATUS_INVALID_VALUE);
-    allocation_forget(allocation);
+    if (allocation->graph.id != 0)
+        return memory_unlock(free_graph_memory(allocation, marker));
     if (allocation->info.pool != NULL)
         allocation->info.pool->values[POOL_USED] -= allocation->info.size;
     allocation->last_use = marker;
-    list_append(&pending, &allocation->link);
-    complete_due_frees();
+    pool_retire(allocation);
     return memory_unlock(STATUS_OK);
 }
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/core/internal/capture.h"
+
 /* As on a GPU, a host that is this far ahead of a stream waits, which bounds memory. */
 enum { DEEPEST_QUEUE = 4096 };
 
@@ -269,7 +271,17 @@ static struct marker limit_depth(struct stream *stream) {
     return (struct marker){stream, command->ticket};
 }
 
+enum status queue_limit_depth(struct stream *stream) {
+    scheduler_lock();
+    struct marker marker = limit_depth(stream);
+    scheduler_unlock();
+    return marker.stream != NULL ? wait_for_marker(marker) : STATUS_OK;
+}
+
 enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait) {
+    if (is_diverted(stream)) /* work that its caller has not described counts as a kernel */
+        return wait ? capture_refuse(stream)
+                    : capture_work(stream, work, &(struct node_description){.type = NODE_KERNEL});
     struct context *context = stream->context;
     if (work->is_short && !pool_is_shuffled() && run_here(stream, work)) {
         if (wait)
@@ -288,7 +300,7 @@ enum status queue_submit_work(struct stream *stream, const struct work *work, bo
     if (status == STATUS_OK) {
         marker = push(stream, command);
         if (!wait)
-            marker = limit_depth(stream);
+            marker = work->ignores_depth ? (struct marker){0} : limit_depth(stream);
     }
     queue_unlock();
 

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/handles.h"
 #include "runtime/core/internal/queue.h"
 
@@ -69,9 +70,13 @@ void destroy_streams_of(struct context *context) {
     queue_unlock();
 }
 
+bool stream_has_id(const struct stream *stream, uint64_t id) {
+    return handle_is_live(&streams, stream) && stream->id == id;
+}
+
 /* Needs the scheduler's lock. */
 static bool is_stale(const struct thread_stream *record) {
-    return !handle_is_live(&streams, record->stream) || record->stream->id != record->stream_id;
+    return !stream_has_id(record->stream, record->stream_id);
 }
 
 static void end_thread_streams(void *list) {
@@ -168,6 +173,8 @@ enum status heddle_stream_info(struct stream *handle, struct stream_info *info) 
 enum status heddle_stream_query(struct stream *handle) {
     struct stream *stream;
     RETURN_IF_FAILED(stream_resolve(handle, &stream));
+    if (is_diverted(stream))
+        return capture_refuse(stream);
     if (queue_is_idle(stream)) {
         executor_host_synchronised();
         return stream->context->error;
@@ -179,6 +186,8 @@ enum status heddle_stream_query(struct stream *handle) {
 enum status heddle_stream_synchronize(struct stream *handle) {
     struct stream *stream;
     RETURN_IF_FAILED(stream_resolve(handle, &stream));
+    if (is_diverted(stream))
+        return capture_refuse(stream);
     struct context *context = stream->context;
     RETURN_IF_FAILED(wait_for_stream(stream));
     return context->error;
@@ -234,16 +243,5 @@ enum status heddle_stream_copy_attributes(struct stream *to, struct stream *from
         return STATUS_INVALID_VALUE;
     to->priority = from->priority;
     copy_hints(to->hints, from->hints, sizeof(to->hints));
-    return STATUS_OK;
-}
-
-enum status heddle_exchange_capture_mode(unsigned *mode) {
-    enum { MODE_COUNT = 3 };
-    static _Thread_local unsigned current;
-    if (mode == NULL || *mode >= MODE_COUNT)
-        return STATUS_INVALID_VALUE;
-    unsigned previous = current;
-    current = *mode;
-    *mode = previous;
     return STATUS_OK;
 }

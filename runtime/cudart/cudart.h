@@ -2,6 +2,7 @@
 #ifndef HEDDLE_RUNTIME_CUDART_CUDART_H
 #define HEDDLE_RUNTIME_CUDART_CUDART_H
 
+#include "runtime/cudart/graph_types.h"
 #include "runtime/cudart/types.h"
 
 #ifndef CUDART_LINKAGE

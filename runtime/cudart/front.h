@@ -28,6 +28,13 @@ static inline cudaStream_t or_per_thread(cudaStream_t stream) {
     return stream == NULL ? STREAM_PER_THREAD : stream;
 }
 
+/* In CUDA 12, the plain name belongs to a call that takes no data for its edges. */
+#if CUDART_MAJOR == 12
+#define WITH_EDGE_DATA(name) name##_v2
+#else
+#define WITH_EDGE_DATA(name) name
+#endif
+
 /* The one body of each copy and set. */
 #define TRANSFER(name, parameters, arguments)                             \
     cudaError_t name##_in(UNPARENTHESISE parameters, cudaStream_t stream, \

@@ -90,7 +90,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const v
                                      .grid_size = {grid.x, grid.y, grid.z},
                                      .block_size = {block.x, block.y, block.z},
                                      .dynamic_shared_size = configuration->dynamicSmemBytes,
-                                     .arguments = arguments};
+                                     .arguments = arguments,
+                                     .stub = kernel};
     TRY(find_function(kernel, &request.function));
     for (unsigned i = 0; i < configuration->numAttrs; i++) {
         const cudaLaunchAttribute *attribute = &configuration->attrs[i];

@@ -110,35 +110,6 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void 
     return finish(heddle_stream_call(stream, function, data));
 }
 
-/* A capture cannot begin, so no stream is in one. Libraries ask before they synchronise. */
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *status) {
-    struct stream_info info;
-    TRY(describe_stream(stream, status, &info));
-    *status = cudaStreamCaptureStatusNone;
-    return cudaSuccess;
-}
-
-#if CUDART_MAJOR == 12
-#define GET_CAPTURE_INFO cudaStreamGetCaptureInfo_v3
-
-cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
-                                        unsigned long long *id, cudaGraph_t *graph,
-                                        const cudaGraphNode_t **nodes, size_t *count) {
-    return GET_CAPTURE_INFO(stream, status, id, graph, nodes, NULL, count);
-}
-#else
-#define GET_CAPTURE_INFO cudaStreamGetCaptureInfo
-#endif
-
-cudaError_t GET_CAPTURE_INFO(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
-                             unsigned long long *id, cudaGraph_t *graph,
-                             const cudaGraphNode_t **nodes, const cudaGraphEdgeData **edges,
-                             size_t *count) {
-    /* These are defined only during a capture. */
-    (void)id, (void)graph, (void)nodes, (void)edges, (void)count;
-    return cudaStreamIsCapturing(stream, status);
-}
-
 cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode) {
     return finish(heddle_exchange_capture_mode(mode));
 }

@@ -20,6 +20,8 @@ typedef struct memory_pool *cudaMemPool_t;
 typedef struct array *cudaArray_t;
 typedef struct graph *cudaGraph_t;
 typedef struct graph_node *cudaGraphNode_t;
+typedef struct graph_exec *cudaGraphExec_t;
+typedef struct user_object *cudaUserObject_t;
 typedef struct graph_edge cudaGraphEdgeData;
 
 typedef void (*cudaHostFn_t)(void *data);
@@ -60,7 +62,11 @@ enum cudaMemoryType {
 
 enum cudaMemLocationType { cudaMemLocationTypeDevice = 1, cudaMemLocationTypeHost };
 enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned };
-enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone };
+enum cudaStreamCaptureStatus {
+    cudaStreamCaptureStatusNone,
+    cudaStreamCaptureStatusActive,
+    cudaStreamCaptureStatusInvalidated
+};
 
 enum cudaStreamCaptureMode {
     cudaStreamCaptureModeGlobal,

@@ -52,6 +52,12 @@ static inline struct stream *stream_of(CUstream stream) {
     return stream != NULL ? (struct stream *)stream : DEFAULT_STREAM;
 }
 
+static inline struct edges edges_of(const CUgraphNode *nodes, const CUgraphEdgeData *data,
+                                    size_t count) {
+    return (struct edges){(struct graph_node *const *)nodes, (const struct graph_edge *)data,
+                          count};
+}
+
 static inline void *pointer_of(CUdeviceptr address) {
     return (void *)(uintptr_t)address;
 }

@@ -156,7 +156,64 @@ static void print_structs(void) {
     FIELD(cudaLaunchConfig_t, numAttrs);
 }
 
+static void print_graph_types(void) {
+    VALUE(sizeof(struct cudaKernelNodeParams));
+    FIELD(struct cudaKernelNodeParams, func);
+    FIELD(struct cudaKernelNodeParams, gridDim);
+    FIELD(struct cudaKernelNodeParams, blockDim);
+    FIELD(struct cudaKernelNodeParams, sharedMemBytes);
+    FIELD(struct cudaKernelNodeParams, kernelParams);
+    FIELD(struct cudaKernelNodeParams, extra);
+    VALUE(sizeof(struct cudaMemcpyNodeParams));
+    FIELD(struct cudaMemcpyNodeParams, flags);
+    FIELD(struct cudaMemcpyNodeParams, copyParams);
+    VALUE(sizeof(struct cudaMemsetParams));
+    FIELD(struct cudaMemsetParams, dst);
+    FIELD(struct cudaMemsetParams, pitch);
+    FIELD(struct cudaMemsetParams, value);
+    FIELD(struct cudaMemsetParams, elementSize);
+    FIELD(struct cudaMemsetParams, width);
+    FIELD(struct cudaMemsetParams, height);
+    VALUE(sizeof(struct cudaHostNodeParams));
+    FIELD(struct cudaHostNodeParams, fn);
+    FIELD(struct cudaHostNodeParams, userData);
+    VALUE(sizeof(struct cudaChildGraphNodeParams));
+    FIELD(struct cudaChildGraphNodeParams, graph);
+    FIELD(struct cudaChildGraphNodeParams, ownership);
+    VALUE(sizeof(struct cudaEventWaitNodeParams));
+    FIELD(struct cudaEventWaitNodeParams, event);
+    VALUE(sizeof(struct cudaMemAllocNodeParams));
+    FIELD(struct cudaMemAllocNodeParams, poolProps);
+    FIELD(struct cudaMemAllocNodeParams, accessDescs);
+    FIELD(struct cudaMemAllocNodeParams, accessDescCount);
+    FIELD(struct cudaMemAllocNodeParams, bytesize);
+    FIELD(struct cudaMemAllocNodeParams, dptr);
+    VALUE(sizeof(struct cudaMemFreeNodeParams));
+    FIELD(struct cudaMemFreeNodeParams, dptr);
+    VALUE(sizeof(struct cudaGraphNodeParams));
+    FIELD(struct cudaGraphNodeParams, type);
+    FIELD(struct cudaGraphNodeParams, kernel);
+    FIELD(struct cudaGraphNodeParams, memcpy);
+    FIELD(struct cudaGraphNodeParams, memset);
+    FIELD(struct cudaGraphNodeParams, host);
+    FIELD(struct cudaGraphNodeParams, graph);
+    FIELD(struct cudaGraphNodeParams, eventWait);
+    FIELD(struct cudaGraphNodeParams, eventRecord);
+    FIELD(struct cudaGraphNodeParams, alloc);
+    FIELD(struct cudaGraphNodeParams, free);
+    VALUE(sizeof(cudaGraphInstantiateParams));
+    FIELD(cudaGraphInstantiateParams, flags);
+    FIELD(cudaGraphInstantiateParams, uploadStream);
+    FIELD(cudaGraphInstantiateParams, errNode_out);
+    FIELD(cudaGraphInstantiateParams, result_out);
+    VALUE(sizeof(cudaGraphExecUpdateResultInfo));
+    FIELD(cudaGraphExecUpdateResultInfo, result);
+    FIELD(cudaGraphExecUpdateResultInfo, errorNode);
+    FIELD(cudaGraphExecUpdateResultInfo, errorFromNode);
+}
+
 int main(void) {
+    print_graph_types();
     print_values();
     print_properties();
     print_structs();

@@ -26,6 +26,7 @@ def expressions(declarations: str) -> list[str]:
     found = re.findall(r"\b(?:CU_|CUDA_ERROR_)\w+", declarations)
     found += re.findall(r"#define (CU_\w+)", (DRIVER / "include/cuda_types.h").read_text())
     flat = re.sub(r"struct \{[^{}]*\} clusterDim", "int clusterDim", declarations)
+    flat = re.sub(r"union \{([^{}]*)\};", r"\1", flat)
     for kind, body, name in re.findall(r"typedef (\w+) \{([^{}]*)\} (CU\w+);", flat):
         found += [f"sizeof({name})", f"_Alignof({name})"]
         members = [] if kind == "enum" else re.findall(r"(\w+)(?:\[\d+\])?[,;]", body)

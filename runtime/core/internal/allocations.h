@@ -15,6 +15,12 @@ struct allocation {
     struct page_hints *hints;
     struct link link;
     struct marker last_use; /* after a stream-ordered free */
+    struct {
+        uint64_t id; /* of the graph whose node allocates it, or 0 for all other memory */
+        unsigned node_count;
+        const struct operation *freed_by; /* in that graph, since it last allocated it */
+        bool is_held;                     /* a launch has allocated it, and nothing has freed it */
+    } graph;
 };
 
 void memory_lock(void);
@@ -43,6 +49,10 @@ size_t device_memory_left(int device);
 
 /* Takes an allocation from a pool off that pool's account. */
 void pool_disown(struct allocation *allocation);
+/* Takes it off the record now, and frees it after its `last_use`. */
+void pool_retire(struct allocation *allocation);
+/* The program's free of what a graph's launch has allocated. The marker may be empty. */
+enum status free_graph_memory(struct allocation *memory, struct marker last_use);
 /* Completes the stream-ordered frees whose time has come. */
 void complete_due_frees(void);
 /* Waits, without the lock, for all stream-ordered frees. False if there were none. */

@@ -38,6 +38,8 @@ struct stream {
     uint64_t id;
     unsigned flags;
     _Atomic int priority;
+    struct capture_member *_Atomic capture; /* changes under the graphs' lock */
+    struct operation **recording;           /* if set, work goes there, for a graph's node */
 
     /* Guarded by the scheduler's lock. */
     struct command *first, *last;
@@ -55,12 +57,16 @@ struct marker {
     uint64_t ticket;
 };
 
+struct work;
+
 /* What the pool does for a command. Each function gets the command's copy of the payload. */
 struct work_kind {
     void (*start)(void *payload); /* may be NULL */
     unit_function *run;
     /* May be NULL. Called if the work started; a failure becomes the context's sticky error. */
     enum status (*finish)(void *payload, uint64_t spent_nanoseconds);
+    /* May be NULL. Brings the shape and `is_short` up to date, for work that is replayed. */
+    void (*estimate)(struct work *work);
     void (*label)(const void *payload, struct work_label *label); /* NULL: not on the timeline */
 };
 
@@ -73,7 +79,8 @@ struct work {
      * first member, which is a pointer to them, is made to point there. */
     const void *attachment;
     size_t attachment_size;
-    bool is_short; /* handing it to another thread would take longer than doing it */
+    bool is_short;      /* handing it to another thread would take longer than doing it */
+    bool ignores_depth; /* the caller uses queue_limit_depth instead */
 };
 
 enum command_kind { COMMAND_WORK, COMMAND_WAIT, COMMAND_NOTIFY, COMMAND_HOST_CALL };
@@ -107,6 +114,9 @@ struct command {
 
 /* From any stream handle to the stream itself. Also reports its context's sticky error. */
 enum status stream_resolve(struct stream *handle, struct stream **stream);
+/* Whether a stream that once had this id is still there. */
+bool stream_has_id(const struct stream *stream, uint64_t id);
+bool is_event(const struct event *handle);
 enum status stream_create(struct context *context, unsigned flags, int priority,
                           struct stream **result);
 
@@ -114,6 +124,10 @@ enum status stream_create(struct context *context, unsigned flags, int priority,
 enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait);
 /* A marker for all that a new command in the stream would have to wait for. */
 enum status queue_mark(struct stream *stream, struct marker *marker);
+/* Waits, if the stream holds too many commands. */
+enum status queue_limit_depth(struct stream *stream);
+/* For the latest record that was not captured. */
+enum status queue_wait_for_event(struct stream *stream, struct event *event);
 bool queue_is_idle(struct stream *stream);
 
 /* A host thread's waits. In a host function, one that would block gives STATUS_NOT_PERMITTED. */

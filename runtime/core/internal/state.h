@@ -16,7 +16,7 @@ struct settings {
     uint64_t schedule_seed;
     bool is_shuffled;
     uint64_t words_in_cache;
-bool logs_compilation;
+    bool logs_compilation;
 };
 
 struct context {
@@ -66,6 +66,8 @@ bool is_context(const struct context *handle);
 struct context *current_context(void);
 /* A live, active context, with no sticky error; the current one for NULL. */
 enum status context_resolve(struct context *handle, struct context **context);
+/* Waits for its work, even while one of its streams is captured. */
+enum status context_drain(struct context *context);
 /* Keeps the first error. */
 void context_fail(struct context *context, enum status error);
 

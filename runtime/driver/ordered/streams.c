@@ -77,14 +77,6 @@ CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext *context, CUgreenCtx *gree
     return cuStreamGetCtx(stream, context);
 }
 
-/* No stream can begin a capture. */
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
-    struct stream_info info;
-    TRY(describe(stream, status, &info));
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return CUDA_SUCCESS;
-}
-
 CUresult cuStreamGetAttribute(CUstream stream, CUstreamAttrID attribute, CUstreamAttrValue *value) {
     return driver_result(heddle_stream_get_attribute(stream_of(stream), attribute, value));
 }

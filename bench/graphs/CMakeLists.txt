@@ -1,0 +1,3 @@
+add_executable(bench_graphs replay.c)
+target_link_libraries(bench_graphs PRIVATE bench_native heddle_cuda)
+set_target_properties(bench_graphs PROPERTIES OUTPUT_NAME bench-graphs)
