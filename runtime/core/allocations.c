@@ -57,6 +57,10 @@ static size_t charge_of(const struct memory_info *info) {
     return info->kind == MEMORY_DEVICE ? ROUND_UP(info->size, BLOCK_ALIGNMENT) : 0;
 }
 
+void charge_device(int device, ptrdiff_t size) {
+    memory.used[device] += size;
+}
+
 size_t device_memory_left(int device) {
     size_t total = device_model()->memory_size;
     return total - MIN_OF(memory.used[device], total);
@@ -99,6 +103,7 @@ void allocation_resize(struct allocation *allocation, size_t size) {
 }
 
 void allocation_release(struct allocation *allocation) {
+    stop_sharing(allocation);
     if (allocation->block != NULL) {
         memory.used[allocation->info.device] -= charge_of(&allocation->info);
         block_release(allocation->block);

@@ -8,7 +8,6 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
-    LARGEST_CARVED = 1 << 20, /* a larger block has a mapping to itself */
     SLAB_SIZE = 16 << 20,
     CLASS_BITS = 3, /* eight classes to each doubling */
     CLASS_COUNT = 64 << CLASS_BITS,

@@ -90,7 +90,7 @@ static bool measure_span(const struct region *region, const struct extent *exten
 }
 
 static enum status check_region(const struct region *region, const struct extent *extent,
-                                enum backing *kind) {
+                                unsigned access, enum backing *kind) {
     static const enum backing kinds[] = {[MEMORY_DEVICE] = IN_DEVICE,
                                          [MEMORY_MANAGED] = IN_MANAGED,
                                          [MEMORY_PINNED] = IN_PINNED,
@@ -103,6 +103,8 @@ static enum status check_region(const struct region *region, const struct extent
     if (heddle_memory_find(region->address, &info) != STATUS_OK)
         return region->side == SIDE_ANY ? STATUS_OK : STATUS_INVALID_VALUE;
     *kind = kinds[info.kind];
+    if (info.is_mapping)
+        return check_mapped_range(region->address, span, access);
     size_t offset = (const char *)region->address - (char *)info.base;
     return span <= info.size - offset ? STATUS_OK : STATUS_INVALID_VALUE;
 }
@@ -155,8 +157,8 @@ enum status heddle_copy_region(const struct region *to, const struct region *fro
     if (is_empty(extent))
         return STATUS_OK;
     enum backing to_kind, from_kind;
-    RETURN_IF_FAILED(check_region(to, extent, &to_kind));
-    RETURN_IF_FAILED(check_region(from, extent, &from_kind));
+    RETURN_IF_FAILED(check_region(to, extent, MAPPING_READ_WRITE, &to_kind));
+    RETURN_IF_FAILED(check_region(from, extent, MAPPING_READ, &from_kind));
 
     struct transfer transfer = {.from = from->address,
                                 .to = (char *)to->address,
@@ -195,7 +197,7 @@ enum status heddle_fill(const struct region *to, const struct extent *extent, ui
     if (is_empty(extent))
         return STATUS_OK;
     enum backing kind;
-    RETURN_IF_FAILED(check_region(to, extent, &kind));
+    RETURN_IF_FAILED(check_region(to, extent, MAPPING_READ_WRITE, &kind));
     size_t pitch = extent->height > 1 ? to->pitch : 0;
     if (((uintptr_t)to->address | pitch | extent->width) % value_size != 0)
         return STATUS_INVALID_VALUE;
@@ -254,8 +256,9 @@ enum status heddle_stream_word(struct stream *stream, enum word_operation operat
     static const struct work_kind kind = {.run = run_word_command};
     RETURN_IF_FAILED(stream_resolve(stream, &stream));
     enum backing backing;
-    RETURN_IF_FAILED(check_region(&(struct region){.address = address, .side = SIDE_DEVICE},
-                                  &(struct extent){size, 1, 1}, &backing));
+    RETURN_IF_FAILED(check_region(
+        &(struct region){.address = address, .side = SIDE_DEVICE}, &(struct extent){size, 1, 1},
+        operation == WRITE_WORD ? MAPPING_READ_WRITE : MAPPING_READ, &backing));
     if ((uintptr_t)address % size != 0)
         return STATUS_INVALID_VALUE;
     struct word_command command = {stream->context, address, value, size, operation};

@@ -18,6 +18,7 @@
 #include "runtime/core/launch.h"
 #include "runtime/core/memory.h"
 #include "runtime/core/module.h"
+#include "runtime/core/sharing.h"
 #include "runtime/core/status.h"
 #include "runtime/core/stream.h"
 #include "runtime/core/task.h"

@@ -1,6 +1,7 @@
 
 #include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/handles.h"
+#include "runtime/core/internal/ipc.h"
 #include "runtime/core/internal/queue.h"
 
 /* The one flag of a record, and of a wait. It means something only while a graph is captured. */
@@ -9,7 +10,8 @@ enum { EVENT_EXTERNAL = 1 };
 struct event {
     struct context *context;
     unsigned flags;
-    struct capture_point captured; /* guarded by the graphs' lock */
+    struct event_counters *counters; /* of an interprocess event, which has no marker */
+    struct capture_point captured;   /* guarded by the graphs' lock */
 
     /* Guarded by the scheduler's lock. */
     struct marker marker; /* of the latest record; its stream is NULL if there was none */
@@ -39,23 +41,40 @@ static enum status capture_event_node(struct stream *stream, enum node_type type
     return capture_node(stream, &node);
 }
 
-enum status heddle_event_create(unsigned flags, struct event **result) {
+static enum status create(unsigned flags, struct event_counters *counters, struct event **result) {
     struct context *context;
     RETURN_IF_FAILED(context_resolve(NULL, &context));
     if (result == NULL ||
         (flags & ~(EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING | EVENT_INTERPROCESS)) != 0 ||
         (flags & (EVENT_INTERPROCESS | EVENT_DISABLE_TIMING)) == EVENT_INTERPROCESS)
         return STATUS_INVALID_VALUE;
+    if ((flags & EVENT_INTERPROCESS) && counters == NULL)
+        RETURN_IF_FAILED(counters_create(context, &counters));
 
     scheduler_lock(); /* a queued record may still look at the slot */
     struct event *event = handle_create(&events);
     if (event != NULL) {
-        *event = (struct event){.context = context, .flags = flags};
+        *event = (struct event){.context = context, .flags = flags, .counters = counters};
         handle_publish(event);
         *result = event;
     }
     scheduler_unlock();
     return event != NULL ? STATUS_OK : STATUS_OUT_OF_MEMORY;
+}
+
+enum status heddle_event_create(unsigned flags, struct event **result) {
+    return create(flags, NULL, result);
+}
+
+enum status heddle_ipc_export_event(struct event *event, void *handle) {
+    RETURN_IF_FAILED(check_event(event));
+    return ipc_export(event->counters, IPC_EVENT, handle);
+}
+
+enum status heddle_ipc_open_event(const void *handle, struct event **result) {
+    void *counters;
+    RETURN_IF_FAILED(ipc_open(handle, IPC_EVENT, false, &counters));
+    return create(EVENT_INTERPROCESS | EVENT_DISABLE_TIMING, counters, result);
 }
 
 enum status heddle_event_destroy(struct event *event) {
@@ -95,6 +114,8 @@ enum status heddle_event_record(struct event *event, struct stream *stream, unsi
         return flags == EVENT_EXTERNAL ? capture_event_node(stream, NODE_RECORD, event)
                                        : capture_record(stream, &event->captured);
     capture_point_clear(&event->captured);
+    if (event->counters != NULL)
+        return counters_record(event->counters, stream);
 
     struct command command = {.kind = COMMAND_NOTIFY, .notify = {note_time, event}};
     scheduler_lock();
@@ -116,12 +137,16 @@ enum status heddle_stream_wait_event(struct stream *stream, struct event *event,
     if (event->captured.capture_id != 0)
         return capture_join(stream, &event->captured);
     if (is_diverted(stream))
-        return event->marker.stream != NULL ? capture_refuse_outsider(stream) : STATUS_OK;
+        return event->marker.stream != NULL || event->counters != NULL
+                   ? capture_refuse_outsider(stream)
+                   : STATUS_OK;
     return queue_wait_for_event(stream, event);
 }
 
 enum status queue_wait_for_event(struct stream *stream, struct event *event) {
     RETURN_IF_FAILED(check_event(event));
+    if (event->counters != NULL)
+        return counters_wait(event->counters, stream);
     scheduler_lock();
     struct command command = {.kind = COMMAND_WAIT, .awaited = event->marker};
     enum status status = queue_append(stream, &command, NULL);
@@ -140,6 +165,8 @@ static bool read_event(const struct event *event, struct event *copy) {
 
 enum status heddle_event_query(struct event *event) {
     RETURN_IF_FAILED(check_uncaptured(event));
+    if (event->counters != NULL)
+        return counters_query(event->counters, event->context, false);
     struct event copy;
     if (read_event(event, &copy)) {
         executor_host_synchronised();
@@ -151,6 +178,8 @@ enum status heddle_event_query(struct event *event) {
 
 enum status heddle_event_synchronize(struct event *event) {
     RETURN_IF_FAILED(check_uncaptured(event));
+    if (event->counters != NULL)
+        return counters_query(event->counters, event->context, true);
     struct event copy;
     read_event(event, &copy);
     RETURN_IF_FAILED(wait_for_marker(copy.marker));

@@ -21,6 +21,8 @@ struct memory_info {
     unsigned flags; /* as given when it was allocated or registered */
     uint64_t id;
     bool synchronous_operations;
+    bool is_mapping; /* made by heddle_map, so a range may run on into the next one */
+    uint8_t mapping_access;
 };
 
 /* Refuses a size of 0. `flags` are those of cuMemAllocManaged or cuMemHostAlloc, or else 0. */

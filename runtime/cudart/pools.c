@@ -51,8 +51,8 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps
     int place;
     REQUIRE(properties != NULL);
     TRY(check_allocation_type(properties->allocType));
-    if (properties->handleTypes != 0)
-        return finish(heddle_unsupported("a pool that other processes can share"));
+    if (properties->handleTypes > cudaMemHandleTypePosixFileDescriptor)
+        return finish(heddle_unsupported("a pool whose handle is no file descriptor"));
     TRY(find_location(&properties->location, &place));
     return finish(heddle_pool_create(place, properties->maxSize, pool));
 }

@@ -37,6 +37,7 @@ enum {
     cudaFuncCachePreferEqual = 3,
     cudaSharedMemBankSizeEightByte = 2,
     cudaLaunchAttributeCooperative = 2,
+    cudaMemHandleTypePosixFileDescriptor = 1,
     cudaMemAttachGlobal = 1,
     cudaMemAttachHost = 2,
     cudaMemAdviseSetPreferredLocation = 3,
@@ -169,6 +170,14 @@ struct cudaMemPoolProps {
     size_t maxSize;
     unsigned short usage;
     unsigned char reserved[54];
+};
+
+typedef struct {
+    char reserved[64];
+} cudaIpcMemHandle_t, cudaIpcEventHandle_t;
+
+struct cudaMemPoolPtrExportData {
+    unsigned char reserved[64];
 };
 
 typedef union cudaLaunchAttributeValue {

@@ -126,8 +126,8 @@ CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
     CUdevice device;
     REQUIRE(properties != NULL);
     TRY(find_pool_device(&properties->location, properties->allocType, &device));
-    if (properties->handleTypes != CU_MEM_HANDLE_TYPE_NONE)
-        return driver_result(heddle_unsupported("an exportable memory pool"));
+    if (properties->handleTypes > CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+        return driver_result(heddle_unsupported("a pool whose handle is no file descriptor"));
     return driver_result(
         heddle_pool_create(device, properties->maxSize, (struct memory_pool **)pool));
 }

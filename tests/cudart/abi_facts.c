@@ -31,6 +31,10 @@ static void print_values(void) {
     VALUE(cudaFuncCachePreferEqual);
     VALUE(cudaSharedMemBankSizeEightByte);
     VALUE(cudaLaunchAttributeCooperative);
+    VALUE(cudaMemHandleTypePosixFileDescriptor);
+    VALUE(sizeof(cudaIpcMemHandle_t));
+    VALUE(sizeof(cudaIpcEventHandle_t));
+    VALUE(sizeof(struct cudaMemPoolPtrExportData));
     VALUE(cudaMemAttachGlobal);
     VALUE(cudaMemAttachHost);
     VALUE(cudaMemAdviseSetPreferredLocation);

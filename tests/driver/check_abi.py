@@ -25,7 +25,7 @@ def expressions(declarations: str) -> list[str]:
     """Every constant, and every type's size and alignment, and every member's place."""
     found = re.findall(r"\b(?:CU_|CUDA_ERROR_)\w+", declarations)
     found += re.findall(r"#define (CU_\w+)", (DRIVER / "include/cuda_types.h").read_text())
-    flat = re.sub(r"struct \{[^{}]*\} clusterDim", "int clusterDim", declarations)
+    flat = re.sub(r"struct \{[^{}]*\} (clusterDim|allocFlags)", r"int \1", declarations)
     flat = re.sub(r"union \{([^{}]*)\};", r"\1", flat)
     for kind, body, name in re.findall(r"typedef (\w+) \{([^{}]*)\} (CU\w+);", flat):
         found += [f"sizeof({name})", f"_Alignof({name})"]

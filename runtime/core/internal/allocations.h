@@ -11,7 +11,8 @@ enum { ATTACH_GLOBAL = 1, ATTACH_HOST = 2, ATTACH_SINGLE = 4 };
 struct allocation {
     struct memory_info info;
     struct block *block; /* NULL for registered memory */
-    bool is_variable;    /* of a module, so the program may not free it */
+    bool is_variable;    /* of a module, or a mapping or the like, so the program may not free it */
+    bool is_exported, is_imported; /* between processes */
     struct page_hints *hints;
     struct link link;
     struct marker last_use; /* after a stream-ordered free */
@@ -31,6 +32,9 @@ enum status memory_unlock(enum status status);
 enum status allocate_variable(const struct memory_info *info, size_t alignment, void **address);
 void free_variable(void *address);
 
+/* Whether mappings that allow this access cover the range. It takes the lock too. */
+enum status check_mapped_range(const void *address, size_t size, unsigned access);
+
 /* The rest need the lock. */
 struct allocation *allocation_find(const void *address);
 /* Takes the kind, size, owner and flags from `info`. */
@@ -46,6 +50,10 @@ void allocation_resize(struct allocation *allocation, size_t size);
 /* Forgets and releases it. */
 void allocation_destroy(struct allocation *allocation);
 size_t device_memory_left(int device);
+/* For memory that is in no block. */
+void charge_device(int device, ptrdiff_t size);
+/* Undoes an export or an import, as the allocation is released. */
+void stop_sharing(struct allocation *allocation);
 
 /* Takes an allocation from a pool off that pool's account. */
 void pool_disown(struct allocation *allocation);

@@ -9,6 +9,8 @@
 
 enum { BLOCK_ALIGNMENT = 512, PAGE = 4096 };
 
+enum { LARGEST_CARVED = 1 << 20 }; /* a larger block has a mapping to itself */
+
 struct block {
     char *start;
     size_t size;

@@ -344,6 +344,37 @@ typedef struct {
     unsigned char reserved[54];
 } CUmemPoolProps;
 
+typedef unsigned long long CUmemGenericAllocationHandle;
+
+typedef enum {
+    CU_MEM_ALLOC_GRANULARITY_MINIMUM,
+    CU_MEM_ALLOC_GRANULARITY_RECOMMENDED,
+} CUmemAllocationGranularity_flags;
+
+typedef struct {
+    CUmemAllocationType type;
+    CUmemAllocationHandleType requestedHandleTypes;
+    CUmemLocation location;
+    void *win32HandleMetaData;
+    struct {
+        unsigned char compressionType, gpuDirectRDMACapable;
+        unsigned short usage;
+        unsigned char reserved[4];
+    } allocFlags;
+} CUmemAllocationProp;
+
+typedef struct {
+    char reserved[64];
+} CUipcMemHandle;
+
+typedef struct {
+    char reserved[64];
+} CUipcEventHandle;
+
+typedef struct {
+    unsigned char reserved[64];
+} CUmemPoolPtrExportData;
+
 typedef struct {
     size_t srcXInBytes, srcY;
     CUmemorytype srcMemoryType;
