@@ -38,7 +38,6 @@ set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle-core LINKER_LANG
 # For the targets that define API calls: see the header.
 add_library(heddle_traced_calls INTERFACE)
 target_compile_options(heddle_traced_calls INTERFACE -finstrument-functions
-                       $<$<C_COMPILER_ID:GNU>:-finstrument-functions-exclude-file-list=/usr/include>
                        "SHELL:-include ${view}/runtime/trace/instrument.h")
 
 add_subdirectory(nvtx)

@@ -295,8 +295,10 @@ static struct job *choose_shuffled_job(void) {
     struct job *chosen = NULL;
     uint64_t count = 0;
     LIST_FOR_EACH(link, &pool.listed) {
-        if (job_of(link)->runners == 0 &&
-            (count++ == 0 || shuffle_next(&shuffle.state) % count == 0))
+        if (job_of(link)->runners != 0)
+            continue;
+        count++;
+        if (count == 1 || shuffle_next(&shuffle.state) % count == 0)
             chosen = job_of(link);
     }
     return chosen;

@@ -7,7 +7,7 @@
 #include "runtime/cudart/cudart.h"
 
 /* Keeps a failure as the thread's last error. */
-cudaError_t finish(int error);
+UNTRACED cudaError_t finish(int error);
 void forget_last_error(void);
 
 #define TRY(call)                   \
@@ -21,7 +21,7 @@ void forget_last_error(void);
 
 /* Sees that the thread has a context: the driver API's current one, or else the primary context of
  * its device. Reports that context's sticky error. */
-enum status enter_context(void);
+UNTRACED enum status enter_context(void);
 enum status check_device(int device);
 
 static inline cudaStream_t or_per_thread(cudaStream_t stream) {

@@ -11,15 +11,16 @@ static _Thread_local struct {
     unsigned top, count;
 } pending;
 
-cudaError_t __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_size,
-                                        cudaStream_t stream) {
+UNTRACED cudaError_t __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_size,
+                                                 cudaStream_t stream) {
     pending.entries[++pending.top % MAX_NESTED_LAUNCHES] = (cudaLaunchConfig_t){
         .gridDim = grid, .blockDim = block, .dynamicSmemBytes = shared_size, .stream = stream};
     pending.count = MIN_OF(pending.count + 1, MAX_NESTED_LAUNCHES);
     return cudaSuccess;
 }
 
-cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_size, void *stream) {
+UNTRACED cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_size,
+                                                void *stream) {
     if (pending.count == 0) {
         /* clang's stubs launch whatever this returns. */
         *grid = *block = (dim3){0};
@@ -38,7 +39,7 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_s
 
 /* nvcc's stub keeps this handle for good and ignores a failure. So the handle is the stub's own
  * address, and each launch finds the kernel, or the reason why it cannot. */
-cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *stub) {
+UNTRACED cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *stub) {
     *kernel = (cudaKernel_t)stub;
     return cudaSuccess;
 }

@@ -37,11 +37,11 @@ static struct {
     void *symbols; /* a search tree, by address */
 } registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void lock_registry(void) {
+UNTRACED static void lock_registry(void) {
     pthread_mutex_lock(&registry.lock);
 }
 
-static void unlock_registry(void) {
+UNTRACED static void unlock_registry(void) {
     pthread_mutex_unlock(&registry.lock);
 }
 
@@ -50,13 +50,13 @@ __attribute__((constructor)) static void guard_against_fork(void) {
     pthread_atfork(lock_registry, unlock_registry, unlock_registry);
 }
 
-static int compare_addresses(const void *left, const void *right) {
+UNTRACED static int compare_addresses(const void *left, const void *right) {
     uintptr_t a = (uintptr_t)((const struct host_symbol *)left)->address;
     uintptr_t b = (uintptr_t)((const struct host_symbol *)right)->address;
     return (a > b) - (a < b);
 }
 
-static struct host_symbol *look_up(const void *address, enum symbol_role role) {
+UNTRACED static struct host_symbol *look_up(const void *address, enum symbol_role role) {
     struct host_symbol key = {.address = address};
     lock_registry();
     struct host_symbol **node = tfind(&key, &registry.symbols, compare_addresses);
@@ -219,7 +219,7 @@ static enum status load_kernel(struct host_symbol *symbol) {
     return STATUS_NO_BINARY_FOR_GPU;
 }
 
-int find_function(const void *kernel, struct function **function) {
+UNTRACED int find_function(const void *kernel, struct function **function) {
     RETURN_IF_FAILED(enter_context());
     struct host_symbol *symbol = look_up(kernel, ROLE_KERNEL);
     if (symbol == NULL) {

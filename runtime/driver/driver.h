@@ -34,7 +34,7 @@
 
 #define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : refuse_value())
 
-static inline CUresult driver_result(enum status status) {
+UNTRACED static inline CUresult driver_result(enum status status) {
     return (CUresult)status;
 }
 
@@ -48,7 +48,7 @@ static inline CUresult refuse_value(void) {
     return check_started() == CUDA_SUCCESS ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_NOT_INITIALIZED;
 }
 
-static inline struct stream *stream_of(CUstream stream) {
+UNTRACED static inline struct stream *stream_of(CUstream stream) {
     return stream != NULL ? (struct stream *)stream : DEFAULT_STREAM;
 }
 

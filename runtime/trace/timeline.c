@@ -156,8 +156,7 @@ void heddle_trace_start(void) {
         timeline.first_start = heddle_trace_time();
         forget_traced_work();
         if (timeline.file != NULL && !timeline.is_over &&
-            ftruncate(fileno(timeline.file), 0) == 0) {
-            rewind(timeline.file);
+            ftruncate(fileno(timeline.file), 0) == 0 && fseek(timeline.file, 0, SEEK_SET) == 0) {
             write_opening();
             write_out("");
         }

@@ -16,6 +16,9 @@ HEDDLE_EXPORT trace_time heddle_trace_time(void);
 HEDDLE_EXPORT void heddle_trace_start(void);
 HEDDLE_EXPORT void heddle_trace_stop(void);
 
+/* Spares the hooks for a front's function that is no API call, and that each launch runs. */
+#define UNTRACED __attribute__((no_instrument_function))
+
 /* Around each function of a front. The outermost is an API call, if its library exports it. */
 HEDDLE_EXPORT void heddle_trace_enter(void);
 HEDDLE_EXPORT void heddle_trace_leave(const void *function);

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from itertools import pairwise
 from pathlib import Path
 
 HEDDLE, PROGRAM = sys.argv[1:]
@@ -56,7 +57,7 @@ class Timeline(unittest.TestCase):
         self.assertRegex(tracks[copy["tid"]], r"^device 0, stream \d+ \(default\)$")
         in_order = [*kernels, *named(events, "host function"), copy]
         self.assertEqual(len(in_order), 5)
-        for first, second in zip(in_order, in_order[1:]):
+        for first, second in pairwise(in_order):
             self.assertLessEqual(first["ts"] + first["dur"], second["ts"] + 0.001)
 
         (pushed,) = named(events, 'a "quoted\\" name\n' + "\ufffd" * 4 + " \u00e9")

@@ -1,6 +1,6 @@
 #include "runtime/driver/driver.h"
 
-static CUresult launch(struct launch_request *request, void **arguments, void **extra) {
+UNTRACED static CUresult launch(struct launch_request *request, void **arguments, void **extra) {
     request->arguments = arguments;
     for (; extra != NULL && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
         REQUIRE(arguments == NULL && extra[1] != NULL);
