@@ -121,7 +121,7 @@ static struct ir_access locate(const struct stored_matrix *m, uint32_t first,
     struct ir_access access = m->start;
     struct ir_value *own = ir_binary(b, OP_ADD, ir_binary(b, OP_MUL, index, m->stride), offset);
     access.address = ir_binary(b, OP_ADD, add_times(b, access.address, m->stride, first), own);
-    access.displacement += displacement;
+    access.displacement = (int64_t)((uint64_t)access.displacement + displacement);
     return access;
 }
 

@@ -12,6 +12,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* With a sanitizer's check at every access, the unrolled loops take long to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 8")
+#endif
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #define FAST __attribute__((target("avx2,fma,f16c,popcnt")))
@@ -42,7 +49,7 @@ static void widen_halves(const uint16_t *restrict halves, float *restrict floats
 
 FAST static inline void widen_halves_fast(const uint16_t *restrict halves, float *restrict floats) {
 #ifdef __x86_64__
-#pragma GCC unroll 8
+    UNROLLED
     for (size_t i = 0; i < HALVES_PER_TILE; i += TILE_LINES)
         _mm256_store_ps(floats + i, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(halves + i))));
 #else
@@ -108,7 +115,7 @@ INLINE void widen_tile(enum ir_element element, const void *restrict tile, float
 INLINE void turn_columns(const float *columns, size_t depth, line *steps) {
     for (size_t k = 0; k < depth; k += QUARTER) {
         line pairs[QUARTER];
-#pragma GCC unroll 4
+        UNROLLED
         for (size_t i = 0; i < QUARTER; i++) {
             const float *even = columns + 2 * i * depth + k;
             pairs[i] =
@@ -135,7 +142,7 @@ INLINE void prepare(struct ir_product product, enum ir_fragment role, const uint
     size_t depth = ir_tile_depth(product.a);
     bool turns = role == FRAGMENT_B && (product.flags & PRODUCT_OF_QUADS) == 0;
     for (size_t tile = 0; tile < ir_fragment_registers(product, role); tile++) {
-        _Alignas(line) float columns[2 * BYTES_PER_TILE];
+        _Alignas(FRAGMENT_ALIGNMENT) float columns[2 * BYTES_PER_TILE];
         float *floats = prepared + tile * TILE_LINES * depth;
         widen_tile(role == FRAGMENT_A ? product.a : product.b, registers + tile * BYTES_PER_TILE,
                    turns ? columns : floats, widen);
@@ -148,21 +155,22 @@ INLINE void prepare(struct ir_product product, enum ir_fragment role, const uint
 INLINE void add_to_tile(struct ir_product product, size_t depth, const float *a, const line *b,
                         line *sums) {
     line rows[TILE_LINES];
-#pragma GCC unroll 4
+    UNROLLED
     for (size_t i = 0; i < QUARTER; i++) {
         rows[2 * i] = LOW_HALVES(sums[i], sums[QUARTER + i]);
         rows[2 * i + 1] = HIGH_HALVES(sums[i], sums[QUARTER + i]);
     }
     for (size_t tile = 0; tile < product.depth_tiles; tile++) {
-#pragma GCC unroll 8
-        for (size_t k = 0; k < depth; k++)
-#pragma GCC unroll 8
+        UNROLLED
+        for (size_t k = 0; k < depth; k++) {
+            UNROLLED
             for (size_t row = 0; row < TILE_LINES; row++)
                 rows[row] += a[row * depth + k] * b[k];
+        }
         a += depth * TILE_LINES * product.row_tiles;
         b += depth;
     }
-#pragma GCC unroll 4
+    UNROLLED
     for (size_t i = 0; i < QUARTER; i++) {
         sums[i] = LOW_HALVES(rows[2 * i], rows[2 * i + 1]);
         sums[QUARTER + i] = HIGH_HALVES(rows[2 * i], rows[2 * i + 1]);
@@ -179,7 +187,7 @@ INLINE void multiply_floats(struct ir_product product, size_t depth, const float
 
 INLINE void multiply_integers(struct ir_product product, const float *a, const line *b,
                               int32_t *sums) {
-    _Alignas(line) float terms[MOST_FRAGMENT_REGISTERS][WARP_SIZE];
+    _Alignas(FRAGMENT_ALIGNMENT) float terms[MOST_FRAGMENT_REGISTERS][WARP_SIZE];
     size_t count = ir_fragment_registers(product, FRAGMENT_C);
     memset(terms, 0, count * sizeof terms[0]);
     multiply_floats(product, ir_tile_depth(product.a), a, b, (line *)terms);
@@ -224,11 +232,10 @@ INLINE void multiply_doubles(struct ir_product product, const double *a, const d
                              double *sums) {
     for (size_t i = 0; i < ir_fragment_registers(product, FRAGMENT_C); i++)
         for (size_t step = 0; step < product.depth_tiles; step++)
-#pragma GCC unroll 4
             for (size_t lane = 0; lane < WARP_SIZE; lane++) {
                 struct lines at = lines_of(product, i, lane, step);
                 double sum = sums[i * WARP_SIZE + lane];
-#pragma GCC unroll 4
+                UNROLLED
                 for (size_t k = 0; k < LANES_PER_LINE; k++)
                     sum = fma(a[at.a + k], b[at.b + k], sum);
                 sums[i * WARP_SIZE + lane] = sum;
@@ -259,7 +266,7 @@ INLINE void multiply_quads(unsigned flags, const float *a, const float *b, float
         size_t row = lane % 4 + lane / 16 * 4;
         for (size_t column = 0; column < TILE_LINES; column++) {
             float sum = old[quad_sum_place(flags & QUAD_C_AS_HALVES, lane, row, column)];
-#pragma GCC unroll 4
+            UNROLLED
             for (size_t k = 0; k < 4; k++)
                 sum += quad_element(a, flags & QUAD_A_BY_COLUMNS, lane, row, k) *
                        quad_element(b, flags & QUAD_B_BY_ROWS, lane, column, k);
