@@ -100,6 +100,18 @@ START_TEST(changes_reach_only_later_launches) {
 }
 END_TEST
 
+START_TEST(a_child_can_hold_a_copy_of_its_parent) {
+    CUdeviceptr word = start_steps();
+    CUgraph graph = new_graph(), child;
+    CUgraphNode node = add_step(graph, NULL, word, 1);
+    ASSERT_SUCCESS(cuGraphAddChildGraphNode(&node, graph, &node, 1, new_graph()));
+    ASSERT_SUCCESS(cuGraphChildGraphNodeGetGraph(node, &child));
+    ASSERT_SUCCESS(cuGraphAddChildGraphNode(&node, child, NULL, 0, graph));
+    ASSERT_INVALID(cuGraphDestroy(child));
+    ck_assert_uint_eq(replay(instantiate(graph), word), 11);
+}
+END_TEST
+
 START_TEST(a_failed_update_says_why_and_changes_nothing) {
     CUdeviceptr word = start_steps();
     CUgraph graph = new_graph(), other = new_graph();
@@ -209,6 +221,7 @@ void add_tests(Suite *suite) {
     ADD_TEST(suite, edges_decide_the_order);
     add_loop_test(suite, random_graphs_run_in_order, 4);
     ADD_TEST(suite, changes_reach_only_later_launches);
+    ADD_TEST(suite, a_child_can_hold_a_copy_of_its_parent);
     ADD_TEST(suite, a_failed_update_says_why_and_changes_nothing);
     ADD_TEST(suite, bad_nodes_are_refused);
     ADD_TEST(suite, event_nodes_order_other_streams);

@@ -121,7 +121,9 @@ static enum status adopt_operations(struct graph *old, const struct graph *new,
 static enum status lock_exec(struct graph_exec *exec) {
     if (!is_exec(exec))
         return graph_unlock(STATUS_INVALID_VALUE);
+    graph_unlock(STATUS_OK);
     pthread_mutex_lock(&exec->lock);
+    graph_lock();
     return STATUS_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Graphs, as the files of this folder see them. One lock guards all graphs and captures. A thread
- * that holds it may take an executable graph's, then the memory lock, then the scheduler's. */
+ * takes it after an executable graph's, and before the memory lock and the scheduler's. */
 #ifndef HEDDLE_RUNTIME_CORE_GRAPH_NODES_H
 #define HEDDLE_RUNTIME_CORE_GRAPH_NODES_H
 

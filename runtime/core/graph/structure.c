@@ -239,13 +239,16 @@ enum status check_edges(const struct graph *graph, struct edges edges) {
     return STATUS_OK;
 }
 
+static enum status copy_child(const struct graph *parent, const struct graph *graph,
+                              struct graph **child) {
+    return handle_is_live(&graphs, graph) ? graph_copy(graph, parent->depth + 1, true, child)
+                                          : STATUS_INVALID_VALUE;
+}
+
 static enum status replace_child(struct graph_node *node, const struct graph *graph) {
     struct graph *old = node->child;
-    if (!handle_is_live(&graphs, graph))
-        return STATUS_INVALID_VALUE;
-    RETURN_IF_FAILED(graph_copy(graph, node->graph->depth + 1, true, &node->child));
-    if (old != NULL)
-        graph_free(old, (struct marker){0});
+    RETURN_IF_FAILED(copy_child(node->graph, graph, &node->child));
+    graph_free(old, (struct marker){0});
     return STATUS_OK;
 }
 
@@ -257,11 +260,17 @@ static enum status add_node(struct graph *graph, struct edges dependencies,
         return STATUS_INVALID_VALUE;
     if (type == NODE_ALLOCATE || type == NODE_FREE)
         RETURN_IF_FAILED(memory_node_bind(graph, dependencies, operation));
+    struct graph *child = NULL; /* copied first, since it may hold this very graph */
+    if (type == NODE_CHILD)
+        RETURN_IF_FAILED(copy_child(graph, operation->description.child, &child));
     struct graph_node *node = append_node(graph, operation);
-    if (node == NULL)
+    if (node == NULL) {
+        if (child != NULL)
+            graph_free(child, (struct marker){0});
         return STATUS_OUT_OF_MEMORY;
-    enum status status =
-        type == NODE_CHILD ? replace_child(node, operation->description.child) : STATUS_OK;
+    }
+    node->child = child;
+    enum status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < dependencies.count; i++)
         status = add_edge(dependencies.nodes[i], node, edge_data(dependencies, i));
     if (status == STATUS_OK)
