@@ -80,7 +80,7 @@ static void load_program(struct job *job) {
         .is_small_grid = (wanted->flags & SPECIALISE_SMALL_GRID) != 0,
         .wants_thread_form = (wanted->flags & (SPECIALISE_THREAD_FORM | SPECIALISE_DEBUG)) != 0,
         .outgrows_cache = (wanted->flags & SPECIALISE_HUGE_GRID) != 0,
-.is_debugged = (wanted->flags & SPECIALISE_DEBUG) != 0,
+        .is_debugged = (wanted->flags & SPECIALISE_DEBUG) != 0,
         .is_shuffled = (wanted->flags & SPECIALISE_SHUFFLED) != 0,
         .has_time_limit = (wanted->flags & SPECIALISE_TIME_LIMIT) != 0,
     };

@@ -29,10 +29,10 @@ struct specialisation {
 enum specialisation_flag {
     SPECIALISE_THREAD_FORM = 1 << 0, /* even where the wide form would be right */
     SPECIALISE_SMALL_GRID = 1 << 1,  /* in each dimension, grid size times block size < 2^31 */
-    SPECIALISE_HUGE_GRID = 1 << 8, /* a word for each thread is more than the CPU's cache holds */
-SPECIALISE_DEBUG = 1 << 2,       /* the thread form, unoptimised, with variables for gdb */
+    SPECIALISE_HUGE_GRID = 1 << 8,   /* a word for each thread is more than the CPU's cache holds */
+    SPECIALISE_DEBUG = 1 << 2,       /* the thread form, unoptimised, with variables for gdb */
     SPECIALISE_TIME_LIMIT = 1 << 3,  /* calls `check_time` now and then */
-    SPECIALISE_SHUFFLED = 1 << 9, /* run_gang, so that the runtime orders the warps */
+    SPECIALISE_SHUFFLED = 1 << 9,    /* run_gang, so that the runtime orders the warps */
 };
 
 struct compiled_kernel {

@@ -62,8 +62,8 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
         IR_FOR_EACH_ROUTINE (routine, program)
             ir_merge_accesses(routine->function);
         if (program->options.outgrows_cache)
-ir_bypass_cache(program);
-ir_prefetch(program);
+            ir_bypass_cache(program);
+        ir_prefetch(program);
     }
     ir_lower_windows(program);
     IR_FOR_EACH_ROUTINE (routine, program) {

@@ -12,8 +12,8 @@ struct ir_options {
     uint32_t block_size[3]; /* zeros if unknown */
     uint32_t stack_size;    /* local bytes for recursion and alloca */
     bool is_small_grid;     /* in each dimension, there are fewer than 2^31 threads */
-    bool outgrows_cache; /* a word for each thread is more than the CPU's cache holds */
-bool wants_thread_form;
+    bool outgrows_cache;    /* a word for each thread is more than the CPU's cache holds */
+    bool wants_thread_form;
     bool is_debugged; /* keep calls and branches as they are written */
     bool has_time_limit;
     bool is_shuffled; /* the runtime chooses the order of gangs */
@@ -46,7 +46,7 @@ struct ir_program {
     struct ir_location thread_form_location;
     bool waits_on_memory;
     bool bypasses_cache;
-bool runs_by_rows;    /* see ir_streams_by_rows */
+    bool runs_by_rows;    /* see ir_streams_by_rows */
     bool strides_by_grid; /* and a block has no barrier and no memory of its own */
 };
 

@@ -1,5 +1,7 @@
 #include "backend/emit/address.h"
 
+#include <llvm/Config/llvm-config.h>
+
 /* Of accesses written out lane by lane, in one kernel. */
 enum { MOST_UNROLLED_IN_LOOPS = 8, MOST_UNROLLED_ELSEWHERE = 4 };
 
@@ -229,16 +231,22 @@ bool can_mask(const struct emitter *e, const struct ir_value *access) {
     return ir_access_type(access) >= e->target->least_masked_bits && access->order == ORDER_WEAK;
 }
 
+#if LLVM_VERSION_MAJOR < 22
+#define UNALIGNED(e, pointer) pointer, word(e, 1)
+#else
+#define UNALIGNED(e, pointer) pointer
+#endif
+
 LLVMValueRef masked_load(struct emitter *e, const struct run *run, LLVMTypeRef type,
                          LLVMValueRef pointer) {
     return call_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){type, e->pointer}, 2,
-                          VALUES(pointer, word(e, 1), running_in(e, run), LLVMConstNull(type)));
+                          VALUES(UNALIGNED(e, pointer), running_in(e, run), LLVMConstNull(type)));
 }
 
 void masked_store(struct emitter *e, const struct run *run, LLVMValueRef values,
                   LLVMValueRef pointer) {
     call_intrinsic(e, "llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(values), e->pointer}, 2,
-                   VALUES(values, pointer, word(e, 1), running_in(e, run)));
+                   VALUES(values, UNALIGNED(e, pointer), running_in(e, run)));
 }
 
 bool may_unroll(struct emitter *e, const struct ir_value *access) {

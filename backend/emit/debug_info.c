@@ -11,7 +11,7 @@ struct debug_info {
     LLVMMetadataRef *files;
     LLVMMetadataRef unit, index_type;
     LLVMMetadataRef subprogram;
-bool has_source; /* so what has only a line of PTX is no step of the program */
+    bool has_source;         /* so what has only a line of PTX is no step of the program */
     LLVMMetadataRef *scopes; /* within the subprogram, by file */
     LLVMValueRef builtins[BUILTIN_COUNT];
 };
@@ -91,7 +91,7 @@ void describe_function(struct emitter *e) {
         e->debug_builder, file, name, strlen(name), name, strlen(name), file, start.line, type,
         false, true, 0, LLVMDIFlagZero, !e->program->options.is_debugged);
     debug->has_source = start.file != e->routine->function->symbol->location.file;
-debug->scopes = ARENA_ARRAY(e->arena, LLVMMetadataRef, e->program->module->file_count);
+    debug->scopes = ARENA_ARRAY(e->arena, LLVMMetadataRef, e->program->module->file_count);
     LLVMSetSubprogram(e->function, debug->subprogram);
     set_location(e, (struct ir_location){start.file, 0});
     if (e->program->options.is_debugged)
@@ -101,8 +101,8 @@ debug->scopes = ARENA_ARRAY(e->arena, LLVMMetadataRef, e->program->module->file_
 /* The discriminator carries the file's index, for backend/line_table.c. */
 void set_location(struct emitter *e, struct ir_location location) {
     if (e->debug->has_source && location.file == e->routine->function->symbol->location.file)
-location.line = 0;
-LLVMMetadataRef *scope = &e->debug->scopes[location.file];
+        location.line = 0;
+    LLVMMetadataRef *scope = &e->debug->scopes[location.file];
     if (*scope == NULL)
         *scope = LLVMDIBuilderCreateLexicalBlockFile(e->debug_builder, e->debug->subprogram,
                                                      file_of(e, location.file), location.file);

@@ -259,8 +259,8 @@ static void emit_block_loop(struct emitter *e) {
         e->block_index[axis] = read_slot(e, range.first[axis]);
     publish_block(e);
     publish(e, offsetof(struct gang, local), first_local);
-if (e->program->bypasses_cache)
-LLVMBuildFence(e->b, LLVMAtomicOrderingSequentiallyConsistent, false, "");
+    if (e->program->bypasses_cache)
+        LLVMBuildFence(e->b, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     LLVMBuildRetVoid(e->b);
 }
 

@@ -103,7 +103,8 @@ uint64_t measure_last_cache(void) {
     enum { USUAL_KIB = 32 << 10 };
     char line[32] = "";
     FILE *file = fopen("/sys/devices/system/cpu/cpu0/cache/index3/size", "re");
-    uint64_t kib = file != NULL && fgets(line, sizeof(line), file) != NULL ? strtoull(line, NULL, 10) : 0;
+    uint64_t kib =
+        file != NULL && fgets(line, sizeof(line), file) != NULL ? strtoull(line, NULL, 10) : 0;
     if (file != NULL)
         fclose(file);
     return (kib != 0 ? kib : USUAL_KIB) << 10;
