@@ -83,6 +83,8 @@ static void load_program(struct job *job) {
         .is_debugged = (wanted->flags & SPECIALISE_DEBUG) != 0,
         .is_shuffled = (wanted->flags & SPECIALISE_SHUFFLED) != 0,
         .has_time_limit = (wanted->flags & SPECIALISE_TIME_LIMIT) != 0,
+        .is_checked = (wanted->flags & SPECIALISE_CHECK) != 0,
+        .checks_races = (wanted->flags & SPECIALISE_CHECK_RACES) != 0,
     };
     memcpy(options.block_size, wanted->block_size, sizeof options.block_size);
     job->program = ir_load_program(&job->arena, job->module, job->kernel, &options);

@@ -33,6 +33,8 @@ enum specialisation_flag {
     SPECIALISE_DEBUG = 1 << 2,       /* the thread form, unoptimised, with variables for gdb */
     SPECIALISE_TIME_LIMIT = 1 << 3,  /* calls `check_time` now and then */
     SPECIALISE_SHUFFLED = 1 << 9,    /* run_gang, so that the runtime orders the warps */
+    SPECIALISE_CHECK = 1 << 4,       /* calls `check_start` and `check_access` */
+    SPECIALISE_CHECK_RACES = 1 << 5, /* with that, `check_meeting` too */
 };
 
 struct compiled_kernel {

@@ -7,6 +7,7 @@
 
 #include <stdint.h>
 
+#include "ir/checks.h"
 #include "ir/module.h"
 #include "ir/opcodes.h"
 #include "ir/product.h"
@@ -79,6 +80,14 @@ struct kernel_services {
      * D. */
     void (*multiply_in_lane)(struct gang *gang, struct ir_product product, void *registers,
                              struct ir_location location);
+    /* Each gang of a checked kernel calls this first. */
+    void (*check_start)(struct gang *gang, const struct check_variable *variables, uint32_t count);
+    /* `addresses` is by lane. Unless `is_listed`, it holds only the first lane of each piece.
+     * `values` has an array of WARP_SIZE elements for each of the site's values. */
+    void (*check_access)(struct gang *gang, const struct check_site *site, uint32_t lanes,
+                         uint32_t is_listed, const uint64_t *addresses, const uint8_t *values);
+    void (*check_meeting)(struct gang *gang, const struct check_site *site, uint32_t lanes,
+                          const uint32_t *values);
 };
 
 /* Constant for the length of a launch. */

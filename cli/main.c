@@ -11,12 +11,15 @@ static const struct command {
     const char *name, *arguments, *summary, *details;
     int (*run)(int count, char **words);
 } commands[] = {
-    {"run", "[--trace FILE] [--] PROGRAM [ARGUMENT...]",
+    {"run", "[OPTION...] [--] PROGRAM [ARGUMENT...]",
      "Run a program, or a build, on heddle's libraries",
      "Sets the environment and replaces itself with PROGRAM, whose children inherit it.\n"
      "What make, cmake, nvcc and NVRTC build under it keeps its PTX and runs on heddle.\n"
      "\n"
-     "  --trace FILE   write a timeline for Perfetto, and print the time of each kernel\n",
+     "  --check[=GROUPS]     report bad accesses and races, and fail if there are any;\n"
+     "                       GROUPS is some of memory,races,host\n"
+     "  --check-report FILE  check, and write each process's findings as JSON\n"
+     "  --trace FILE         write a timeline for Perfetto, and print the time of each kernel\n",
      run_command},
     {"nvcc", "NVCC-ARGUMENT...", "Call nvcc so that the result runs on heddle",
      "Adds the flags that keep PTX and link heddle's runtime. It takes nvcc from CUDACXX,\n"

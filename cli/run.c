@@ -142,13 +142,33 @@ _Noreturn static void become(char **words) {
          strerror(errno));
 }
 
+static void set_checks(const char *groups) {
+    char *rest = format_text("%s", groups);
+    while (rest != NULL) {
+        const char *group = strsep(&rest, ",");
+        if (strstr(",all,memory,races,host,", format_text(",%s,", group)) == NULL)
+            quit_with_usage("--check takes all, memory, races and host, and not \"%s\"", group);
+    }
+    setenv("HEDDLE_CHECK", groups, 1);
+}
+
 int run_command(int count, char **words) {
-    static const struct option options[] = {
-        HELP_OPTION, {"trace", required_argument, NULL, 't'}, {0}};
+    static const struct option options[] = {{"check", optional_argument, NULL, 'c'},
+                                            {"check-report", required_argument, NULL, 'r'},
+                                            {"trace", required_argument, NULL, 't'},
+                                            HELP_OPTION,
+                                            {0}};
     const char *trace = NULL;
-    for (int option; (option = next_option(count, words, "+", options)) != -1;)
-        if (option == 't')
+    for (int option; (option = next_option(count, words, "+", options)) != -1;) {
+        if (option == 't') {
             trace = optarg;
+        } else if (option == 'c') {
+            set_checks(optarg != NULL ? optarg : "all");
+        } else if (option == 'r') {
+            setenv("HEDDLE_CHECK_REPORT", prepare_json_file(optarg), 1);
+            setenv("HEDDLE_CHECK", "all", 0);
+        }
+    }
     if (optind == count)
         quit_with_usage("name a program to run");
 

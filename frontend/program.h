@@ -57,11 +57,18 @@ struct ptx_operand {
     };
 };
 
+/* Where a .loc says that an instruction's function was inlined, and where that one was in turn. */
+struct ptx_inlining {
+    struct ir_location location;
+    const struct ptx_inlining *outer;
+};
+
 /* A call has three operands: its results, the function and its arguments. */
 struct ptx_instruction {
     const struct ptx_mnemonic *mnemonic;
     const struct ptx_operand *operands, *guard;
     struct ir_location location;
+    const struct ptx_inlining *inlining; /* or NULL */
     uint32_t position;
     uint8_t operand_count;
     bool is_target; /* of a branch */

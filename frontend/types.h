@@ -86,7 +86,8 @@ enum ptx_type_class {
     X(ROW, "row") X(TRANS, "trans")                                                                \
     X(NOINC, "noinc") X(NO_COMPLETE, "noComplete") X(EXPECT_TX, "expect_tx")                       \
     X(UP, "up") X(DOWN, "down") X(BFLY, "bfly") X(IDX, "idx")                                      \
-    X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(BALLOT, "ballot") X(SYNC, "sync")
+    X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(BALLOT, "ballot") X(SYNC, "sync")               \
+    X(ALIGNED, "aligned")
 /* clang-format on */
 
 #define PTX_AS_TYPE(id, ...) TYPE_##id,

@@ -109,6 +109,7 @@ enum ir_effect {
     X(YIELD,        "yield",        "-",    E_WRITES) /* a hint to let other warps catch up */     \
     X(LINEARISE,    "linearise",    "tt",   E_READS)  /* in `shape`, as its first lanes say */     \
     X(TICK,         "tick",         "-",    E_WRITES) /* now and then, checks the time limit */    \
+    X(CHECK,        "check",        "-*",   E_WRITES) /* site `immediate`; 0 at the start */       \
     X(CLOCK,        "clock",        "d",    E_READS)  /* nanoseconds */                            \
     X(FAULT_IF,     "fault_if",     "-p",   E_WRITES) /* mode: ir_fault */                         \
     X(BUILTIN,      "builtin",      "d*",   E_READS | E_WRITES) /* mode: ir_builtin; i64s */       \
@@ -202,7 +203,8 @@ enum ir_special {
     SPECIAL_ENVIRONMENT, /* %envreg, number `immediate` */
 };
 
-/* Every kind but BARRIER_ARRIVE waits. The last three return their reduction of the votes. */
+/* Every kind but BARRIER_ARRIVE waits. The last three return their reduction of the votes. A
+ * barrier's `immediate` is 1 if it is .aligned. */
 enum ir_barrier { BARRIER_SYNC, BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_ALL, BARRIER_ANY };
 
 /* The system calls of the PTX interoperability guide, with the same arguments. */

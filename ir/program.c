@@ -46,7 +46,8 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
             ir_simplify(function);
         }
         if (!program->options.is_debugged) {
-            ir_select_from_small_tables(function);
+            if (!program->options.is_checked)
+                ir_select_from_small_tables(function);
             ir_flatten_short_branches(function);
         }
         ir_split_at_barriers(function);
@@ -60,10 +61,15 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
     if (program->width == GANG_WIDTH) {
         tune_loops(program);
         IR_FOR_EACH_ROUTINE (routine, program)
-            ir_merge_accesses(routine->function);
-        if (program->options.outgrows_cache)
+            if (!program->options.is_checked)
+                ir_merge_accesses(routine->function);
+        if (program->options.outgrows_cache && !program->options.is_checked)
             ir_bypass_cache(program);
         ir_prefetch(program);
+    }
+    if (program->options.is_checked) { /* the checker follows one block at a time */
+        program->runs_by_rows = program->strides_by_grid = false;
+        ir_add_checks(program);
     }
     ir_lower_windows(program);
     IR_FOR_EACH_ROUTINE (routine, program) {

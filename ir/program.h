@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "ir/checks.h"
 #include "ir/ir.h"
 
 enum { GANG_WIDTH = 32 };
@@ -17,6 +18,7 @@ struct ir_options {
     bool is_debugged; /* keep calls and branches as they are written */
     bool has_time_limit;
     bool is_shuffled; /* the runtime chooses the order of gangs */
+    bool is_checked, checks_races;
 };
 
 /* A function, and what the program knows about it. */
@@ -40,6 +42,9 @@ struct ir_program {
     uint32_t static_shared_size, dynamic_shared_offset;
     uint32_t kernel_frame_size; /* the kernel's own local bytes */
     uint32_t local_size;        /* all of a thread's */
+
+    ARRAY(struct check_site) check_sites;
+    ARRAY(struct check_variable) check_variables;
 
     uint32_t width; /* of a gang: GANG_WIDTH, or 1 in the thread form */
     const char *thread_form_reason;

@@ -22,7 +22,7 @@ file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "${rows}")
 
 # heddle lives in other people's processes. So LLVM and the C++ library are hidden inside the core,
 # their static objects are never destroyed, and the core stays once it is loaded.
-file(GLOB sources CONFIGURE_DEPENDS core/*.c core/graph/*.c exec/*.c trace/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c core/graph/*.c exec/*.c trace/*.c checker/*.c)
 add_library(heddle_core SHARED ${sources})
 set_source_files_properties(exec/products.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 target_include_directories(heddle_core PUBLIC ${view} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

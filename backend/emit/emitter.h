@@ -67,6 +67,7 @@ struct emitter {
     ARRAY(LLVMValueRef) lane_arrays;
     uint32_t lane_arrays_in_use;
     ARRAY(struct fragment_buffer *) fragment_buffers;
+    LLVMValueRef checked_function, check_addresses, check_values; /* its slots for the checker */
     struct team *team; /* NULL unless several blocks run together */
     struct carried_value *carried;
     struct regions *regions; /* NULL unless barriers cut it into loops over gangs */
@@ -203,6 +204,7 @@ void emit_load(struct emitter *e, const struct ir_value *load);
 void emit_prefetch(struct emitter *e, const struct ir_value *prefetch);
 void emit_store(struct emitter *e, const struct ir_value *store);
 void emit_atomic(struct emitter *e, const struct ir_value *atomic);
+void emit_check(struct emitter *e, const struct ir_value *check);
 void emit_collective(struct emitter *e, const struct ir_value *value);
 
 /* matrix.c */

@@ -116,7 +116,7 @@ void locate_gang(struct emitter *e, LLVMValueRef gang_index) {
 void publish_gang(struct emitter *e) {
     if (e->leaves_kernel)
         publish(e, offsetof(struct gang, first_thread), e->first_thread);
-    if (e->program->routines.count > 1)
+    if (e->program->routines.count > 1 || e->program->options.is_checked)
         publish(e, offsetof(struct gang, local), e->local);
 }
 
@@ -324,7 +324,7 @@ struct emitted_program emit_program(const struct ir_program *program, const stru
 
     begin_debug_info(&e);
     struct needs needs = find_needs(program);
-    e.leaves_kernel = needs.leaves_kernel;
+    e.leaves_kernel = needs.leaves_kernel || program->options.is_checked;
     e.regions =
         (needs.has_barrier || needs.has_yield) && !needs.must_suspend ? plan_regions(&e) : NULL;
     result.runs_blocks = e.regions != NULL || !(needs.has_barrier || needs.must_suspend);

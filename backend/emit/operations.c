@@ -168,6 +168,9 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
     case OP_PREFETCH:
         emit_prefetch(e, value);
         return NULL;
+    case OP_CHECK:
+        emit_check(e, value);
+        return NULL;
     case OP_TICK:
         emit_tick(e, value);
         return NULL;

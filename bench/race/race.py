@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from chart import draw_chart
+from checks import measure_checks
 from costs import measure_costs, two_core_speedup
 from field import HEDDLE, Field, Record
 from runtimes import RaceError
@@ -32,6 +33,7 @@ def parse_options() -> argparse.Namespace:
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="heddle's")
     add("--kernels", type=Path, default=HERE / "kernels", metavar="DIR", help="the set of kernels")
     add("--only", choices=["kernels", "costs"], help="one half of the benchmark")
+    add("--checks", action="store_true", help="instead, measure what `heddle run --check` costs")
     add("--no-peers", action="store_true", help="run heddle alone")
     add("--rounds", type=int, default=9, help="timed launches of each kernel (default: 9)")
     add("--timeout", type=float, default=60, help="seconds for one build or launch (default: 60)")
@@ -112,11 +114,13 @@ def race_kernels(field: Field, options: argparse.Namespace, report: Record) -> N
 
 def main() -> int:
     options = parse_options()
+    driver = options.build / "lib/heddle/libcuda.so.1"
+    if options.checks:
+        return int(measure_checks(driver, options.sources, options.rounds, options.timeout) > 0)
     machine = json.loads(subprocess.check_output(options.build / "bench/race/race-limits"))
     print(f"{machine['cores']} cores, {machine['fma_gflops']} GFLOP/s from FMA")
     print_figures({"bandwidth_gb_s": machine["bandwidth_gb_s"]})
 
-    driver = options.build / "lib/heddle/libcuda.so.1"
     with closing(Field(driver, options.sources, options.timeout, not options.no_peers)) as field:
         report = {"version": 1, "machine": machine, "runtimes": field.runtimes, "kernels": {}}
         if options.has_costs:

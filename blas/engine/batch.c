@@ -19,7 +19,7 @@ bool is_cblas_item_small(double multiplications) {
     return multiplications <= 32 * 32 * 32 && is_cblas_thread_safe();
 }
 
-static void *item_address(const struct operand *operand, int64_t index) {
+void *item_address(const struct operand *operand, int64_t index) {
     if (operand->address == NULL)
         return NULL;
     char *address = operand->is_indirect ? ((void **)operand->address)[index] : operand->address;

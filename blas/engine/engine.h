@@ -143,4 +143,8 @@ product_function IN_ALL_PRECISIONS(multiply_with_cblas);
 product_function IN_REAL_PRECISIONS(multiply_small);
 finish_function IN_REAL_PRECISIONS(finish_product);
 
+/* NULL if the operand has no address. */
+void *item_address(const struct operand *operand, int64_t index);
+task_access_function list_accesses;
+
 #endif

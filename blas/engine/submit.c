@@ -207,6 +207,7 @@ cublasStatus_t heddle_blas_submit(struct call *call, struct submission submissio
 
     struct task task = {.name = call->name,
                         .run = run_call,
+                        .list_accesses = list_accesses,
                         .payload = call,
                         .payload_size = sizeof *call,
                         .is_short = is_short(call),

@@ -2,6 +2,8 @@
  * program, so threads may lower at once. */
 #include "frontend/lower/body.h"
 
+#include <string.h>
+
 void ptx_unsupported(struct lowering *l, const char *what) {
     struct ptx_place place = l->body->symbol->place;
     if (l->instruction != NULL)
@@ -28,6 +30,34 @@ static void fall_into(struct ir_builder *b, struct ir_block *block) {
     b->block = block;
 }
 
+/* nvcc names its headers by way of its own folder. Other layouts keep the intrinsics' names. */
+static bool is_in_toolkit(const struct ir_module *module, struct ir_location location) {
+    static const char *const signs[] = {"/bin/../targets/",
+                                        "/bin/../include/",
+                                        "-linux/include/",
+                                        "/include/sm_",
+                                        "/include/crt/",
+                                        "/include/cuda",
+                                        "/include/device_atomic_functions."};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(module->files[location.file], signs[i]) != NULL)
+            return true;
+    return false;
+}
+
+/* What atomicAdd or the like does belongs to the line that called it. */
+static struct ir_location place_in_program(const struct ir_module *module,
+                                           const struct ptx_instruction *instruction) {
+    enum { DEEPEST_INLINING = 16 };
+    const struct ptx_inlining *call = instruction->inlining;
+    if (call == NULL || !is_in_toolkit(module, instruction->location))
+        return instruction->location;
+    for (int depth = 0; call != NULL && depth < DEEPEST_INLINING; call = call->outer, depth++)
+        if (call->location.line != 0 && !is_in_toolkit(module, call->location))
+            return call->location;
+    return instruction->location;
+}
+
 static void lower_instruction(struct body_state *body, const struct ptx_instruction *instruction) {
     const struct ptx_mnemonic *mnemonic = instruction->mnemonic;
     const struct ptx_form *form = mnemonic->form;
@@ -39,7 +69,7 @@ static void lower_instruction(struct body_state *body, const struct ptx_instruct
                          .body = body};
     for (size_t i = 0; i < COUNT_OF(l.types); i++)
         l.types[i] = mnemonic->types[i];
-    b->location = instruction->location;
+    b->location = place_in_program(b->function->module, instruction);
     if (form->lower == NULL)
         ptx_fail(b->function->arena->failure, DIAGNOSTIC_UNSUPPORTED,
                  (struct ptx_place){body->symbol->place.unit, instruction->position},

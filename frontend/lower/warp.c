@@ -1,4 +1,6 @@
 /* Barriers, and the collectives of a warp. */
+#include <string.h>
+
 #include "frontend/lower/body.h"
 
 enum { LANE_BITS = 5 };
@@ -117,8 +119,10 @@ static void lower_barrier(struct lowering *l) {
     bool has_count = l->operand_count == 2 + (2 * reduces);
     struct ir_value *threads = has_count ? ptx_read(l, reduces + 1) : ir_constant(b, I32, 0);
     struct ir_value *vote = reduces ? ptx_read(l, l->operand_count - 1) : ir_constant(b, I1, 0);
+    bool is_aligned =
+        ptx_has(l, MOD_ALIGNED) || strncmp(l->instruction->mnemonic->text, "bar.", 4) == 0;
     struct ir_value *result = IR_EMIT(b, .op = OP_BARRIER, .type = I32, .mode = (uint8_t)l->variant,
-                                      IR_OPERANDS(id, threads, vote));
+                                      .immediate = is_aligned, IR_OPERANDS(id, threads, vote));
     if (reduces)
         ptx_write(l, 0,
                   l->variant == BARRIER_COUNT ? result : ir_compare_constant(b, CMP_NE, result, 0));

@@ -53,11 +53,24 @@ void ptx_parse_file(struct parser *p) {
         parser_take_integer(p, "a time or a size", UINT64_MAX);
 }
 
-static struct ir_location parse_place(struct parser *p) {
-    struct ir_location location = {.file = parse_file_number(p)};
-    location.line = (uint32_t)parser_take_integer(p, "a line number", UINT32_MAX);
-    parser_take_integer(p, "a column number", UINT32_MAX);
-    return location;
+struct source_place {
+    struct ir_location location;
+    uint32_t column;
+};
+
+static struct source_place parse_place(struct parser *p) {
+    struct source_place place = {.location.file = parse_file_number(p)};
+    place.location.line = (uint32_t)parser_take_integer(p, "a line number", UINT32_MAX);
+    place.column = (uint32_t)parser_take_integer(p, "a column number", UINT32_MAX);
+    return place;
+}
+
+/* The place of a call has had a .loc of its own, which said where that was inlined. */
+static struct ptx_inlining *parse_inlining(struct parser *p) {
+    struct source_place call = parse_place(p);
+    struct ptx_inlining *inlining = ARENA_NEW(p->arena, struct ptx_inlining);
+    *inlining = (struct ptx_inlining){call.location, table_find(&p->inlinings, &call, sizeof call)};
+    return inlining;
 }
 
 /* A label or a section's name, or a constant; or a sum or difference of them. */
@@ -70,17 +83,23 @@ static void skip_dwarf_value(struct parser *p) {
 }
 
 void ptx_parse_source_line(struct parser *p) {
-    struct ir_location location = parse_place(p);
-    if (location.line != 0) /* line 0 is code that the compiler moved or made up */
-        p->source_line = location;
+    struct source_place place = parse_place(p);
+    struct ptx_inlining *inlining = NULL;
     while (parser_accept(p, ',')) {
         if (parser_accept_word(p, "function_name"))
             skip_dwarf_value(p);
         else if (parser_accept_word(p, "inlined_at"))
-            parse_place(p);
+            inlining = parse_inlining(p);
         else
             parser_expected(p, "'function_name' or 'inlined_at'");
     }
+    if (place.location.line == 0) /* code that the compiler moved or made up */
+        return;
+    p->source_line = place.location;
+    p->inlining = inlining;
+    if (table_find(&p->inlinings, &place, sizeof place) != inlining)
+        *table_slot(p->scratch, &p->inlinings, arena_copy(p->scratch, &place, sizeof place),
+                    sizeof place) = inlining;
 }
 
 bool ptx_skip_dwarf_line(struct parser *p) {

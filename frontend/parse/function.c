@@ -273,6 +273,7 @@ static void begin_function(struct parser *p, struct ptx_symbol *symbol) {
     p->register_count = 0;
     p->variable_count = 0;
     p->source_line = (struct ir_location){0};
+    p->inlining = NULL;
     scope_open(p);
 }
 

@@ -197,6 +197,7 @@ void ptx_parse_instruction(struct parser *p) {
     struct ptx_instruction instruction = {.guard = parse_guard(p)};
     instruction.position = parser_position(p);
     instruction.location = p->source_line;
+    instruction.inlining = p->inlining;
     if (instruction.location.line == 0)
         instruction.location = (struct ir_location){p->lexer.unit->file, p->lexer.token.line};
 

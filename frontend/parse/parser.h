@@ -55,6 +55,8 @@ struct parser {
     uint64_t register_count;
     uint32_t variable_count;
     struct ir_location source_line; /* from .loc; its line is 0 before the first */
+    const struct ptx_inlining *inlining;
+    struct table inlinings; /* by file, line and column: that of the latest .loc for the place */
 };
 
 /* Tokens and errors: parser.c */

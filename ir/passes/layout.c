@@ -6,6 +6,8 @@ enum {
     LARGEST_ALIGNMENT = 4096,
     LARGEST_SHARED_SIZE = 16 << 20,
     LARGEST_LOCAL_SIZE = 512 << 10, /* a GPU's limit too */
+    LEAST_RED_ZONE = 256,
+    LARGEST_RED_ZONE = 4096,
 };
 
 static void check_limit(const struct ir_function *function, const char *what, uint64_t size,
@@ -14,6 +16,24 @@ static void check_limit(const struct ir_function *function, const char *what, ui
         ir_fail(function, function->symbol->location, DIAGNOSTIC_INVALID_PTX,
                 "%s of %llu bytes is above the limit of %llu", what, (unsigned long long)size,
                 (unsigned long long)limit);
+}
+
+/* The room after a variable, in which the checker catches an access that has run past its end. */
+static uint32_t red_zone(const struct ir_program *program, uint64_t size) {
+    return program->options.is_checked
+               ? (uint32_t)ROUND_UP(MIN_OF(size + 1, LARGEST_RED_ZONE), LEAST_RED_ZONE)
+               : 0;
+}
+
+static void list_shared_variables(struct ir_program *program, const bool *is_used) {
+    for (uint32_t i = 0; i < program->module->symbol_count; i++) {
+        const struct ir_variable_info *variable = &program->module->symbols[i]->variable;
+        if (!is_used[i])
+            continue;
+        uint32_t size = variable->is_dynamic ? CHECK_DYNAMIC_SIZE : (uint32_t)variable->size;
+        ARRAY_PUSH(program->arena, program->check_variables,
+                   (struct check_variable){SPACE_SHARED, program->shared_offsets[i], size, i});
+    }
 }
 
 void ir_lay_out_shared(struct ir_program *program) {
@@ -39,7 +59,7 @@ void ir_lay_out_shared(struct ir_program *program) {
             continue;
         }
         program->shared_offsets[i] = (uint32_t)ROUND_UP(size, alignment);
-        size = program->shared_offsets[i] + variable->size;
+        size = program->shared_offsets[i] + variable->size + red_zone(program, variable->size);
         check_limit(kernel, "shared memory", MAX_OF(size, variable->size), LARGEST_SHARED_SIZE);
     }
     program->static_shared_size = (uint32_t)size;
@@ -53,6 +73,8 @@ void ir_lay_out_shared(struct ir_program *program) {
     for (uint32_t i = 0; i < module->symbol_count; i++)
         if (is_used[i] && module->symbols[i]->variable.is_dynamic)
             program->shared_offsets[i] = program->dynamic_shared_offset;
+    if (program->options.is_checked)
+        list_shared_variables(program, is_used);
 }
 
 struct frame {
@@ -61,7 +83,8 @@ struct frame {
     bool uses_stack;
 };
 
-static struct frame measure_frame(const struct ir_function *function) {
+static struct frame measure_frame(const struct ir_program *program,
+                                  const struct ir_function *function) {
     struct frame frame = {ARENA_ARRAY(function->arena, uint32_t, function->slots.count), 0,
                           LEAST_ALIGNMENT, false};
     IR_FOR_EACH_BLOCK (block, function) {
@@ -75,7 +98,7 @@ static struct frame measure_frame(const struct ir_function *function) {
             uint32_t offset = ROUND_UP(frame.size, slot.alignment);
             check_limit(function, "a frame", (uint64_t)offset + slot.size, LARGEST_LOCAL_SIZE);
             frame.offsets_plus_one[value->immediate] = offset + 1;
-            frame.size = offset + slot.size;
+            frame.size = offset + slot.size + red_zone(program, slot.size);
             frame.alignment = MAX_OF(frame.alignment, slot.alignment);
         }
     }
@@ -124,12 +147,27 @@ static void place_frame(const struct ir_program *program, struct ir_routine *rou
     ir_build_ssa(function);
 }
 
+/* All that lies beyond the kernel's own frame counts as one variable. */
+static void list_local_variables(struct ir_program *program, const struct frame *frame) {
+    const struct ir_function *kernel = program->routines.items[0]->function;
+    for (uint32_t i = 0; i < kernel->slots.count; i++)
+        if (frame->offsets_plus_one[i] != 0)
+            ARRAY_PUSH(program->arena, program->check_variables,
+                       (struct check_variable){SPACE_LOCAL, frame->offsets_plus_one[i] - 1,
+                                               kernel->slots.items[i].size, CHECK_NO_SYMBOL});
+    uint32_t end = ROUND_UP(frame->size, frame->alignment);
+    if (program->local_size > end || frame->uses_stack)
+        ARRAY_PUSH(program->arena, program->check_variables,
+                   (struct check_variable){SPACE_LOCAL, frame->size,
+                                           program->local_size - frame->size, CHECK_NO_SYMBOL});
+}
+
 void ir_lay_out_frames(struct ir_program *program) {
     struct frame *frames = ARENA_ARRAY(program->arena, struct frame, program->routines.count);
     uint64_t size = 0, alignment = LEAST_ALIGNMENT;
     bool uses_stack = false, recurses = false;
     IR_FOR_EACH_ROUTINE (routine, program) {
-        struct frame frame = frames[routine->index] = measure_frame(routine->function);
+        struct frame frame = frames[routine->index] = measure_frame(program, routine->function);
         size += frame.size + (routine->index > 0 && frame.size > 0 ? frame.alignment : 0);
         alignment = MAX_OF(alignment, frame.alignment);
         uses_stack |= frame.uses_stack;
@@ -139,6 +177,8 @@ void ir_lay_out_frames(struct ir_program *program) {
         size += program->options.stack_size;
     program->kernel_frame_size = frames[0].size;
     program->local_size = (uint32_t)ROUND_UP(MIN_OF(size, LARGEST_LOCAL_SIZE), alignment);
+    if (program->options.is_checked)
+        list_local_variables(program, &frames[0]);
     IR_FOR_EACH_ROUTINE (routine, program)
         place_frame(program, routine, &frames[routine->index]);
 }

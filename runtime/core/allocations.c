@@ -66,11 +66,37 @@ size_t device_memory_left(int device) {
     return total - MIN_OF(memory.used[device], total);
 }
 
+/* The checker has an arena of its own, and the block only gives the size for accounts. */
+static struct block *take_checked_block(const struct memory_info *info, size_t alignment) {
+    struct block *block = malloc(sizeof(*block));
+    char *start = block != NULL
+                      ? checker_allocate((enum buffer_kind)info->kind, info->size, alignment)
+                      : NULL;
+    if (start == NULL) {
+        free(block);
+        return NULL;
+    }
+    *block = (struct block){.start = start, .size = block_size_for(info->size), .is_zeroed = true};
+    return block;
+}
+
+static void release_block(struct block *block) {
+    if (enabled_checks == 0) {
+        block_release(block);
+        return;
+    }
+    checker_release(block->start);
+    free(block);
+}
+
 static enum status take_block(struct allocation *allocation, size_t alignment) {
     struct memory_info *info = &allocation->info;
     if (info->size > SIZE_MAX / 4 || charge_of(info) > device_memory_left(info->device))
         return STATUS_OUT_OF_MEMORY;
-    allocation->block = block_take(info->size + (alignment > BLOCK_ALIGNMENT ? alignment : 0));
+    allocation->block =
+        enabled_checks != 0
+            ? take_checked_block(info, alignment)
+            : block_take(info->size + (alignment > BLOCK_ALIGNMENT ? alignment : 0));
     if (allocation->block == NULL)
         return STATUS_OUT_OF_MEMORY;
     char *start = allocation->block->start;
@@ -89,6 +115,11 @@ enum status allocation_create(const struct memory_info *info, size_t alignment,
         info->kind == MEMORY_REGISTERED ? STATUS_OK : take_block(allocation, alignment);
     if (status == STATUS_OK)
         status = allocation_record(allocation);
+    if (status == STATUS_OK && enabled_checks != 0 && info->kind == MEMORY_REGISTERED &&
+        !checker_register(info->base, info->size)) {
+        allocation_forget(allocation);
+        status = STATUS_OUT_OF_MEMORY;
+    }
     if (status == STATUS_OK)
         *result = allocation;
     else
@@ -106,13 +137,15 @@ void allocation_release(struct allocation *allocation) {
     stop_sharing(allocation);
     if (allocation->block != NULL) {
         memory.used[allocation->info.device] -= charge_of(&allocation->info);
-        block_release(allocation->block);
+        release_block(allocation->block);
     }
     free(allocation->hints);
     free(allocation);
 }
 
 void allocation_destroy(struct allocation *allocation) {
+    if (enabled_checks != 0 && allocation->info.kind == MEMORY_REGISTERED)
+        checker_release(allocation->info.base);
     allocation_forget(allocation);
     allocation_release(allocation);
 }
@@ -124,6 +157,8 @@ enum status allocate_variable(const struct memory_info *info, size_t alignment, 
     if (status == STATUS_OK) {
         allocation->is_variable = true;
         *address = allocation->info.base;
+        if (enabled_checks != 0)
+            checker_note_variable(*address);
         if (!allocation->block->is_zeroed)
             memset(*address, 0, info->size);
     }

@@ -21,6 +21,7 @@ struct transfer {
     struct extent extent;
     uint32_t pattern; /* the value, repeated to fill four bytes */
     bool is_from_device, is_to_device;
+    struct checked_work *checks;
 };
 
 struct word_command {
@@ -50,10 +51,24 @@ static void set_bytes(char *to, uint32_t pattern, size_t size) {
     }
 }
 
+static void check_transfer(const struct transfer *transfer) {
+    for (size_t z = 0; z < transfer->extent.depth; z++) {
+        for (size_t y = 0; y < transfer->extent.height; y++) {
+            size_t from = z * transfer->from_slice_pitch + y * transfer->from_pitch;
+            checker_note_copy(transfer->checks,
+                              transfer->to + z * transfer->to_slice_pitch + y * transfer->to_pitch,
+                              transfer->from != NULL ? transfer->from + from : NULL,
+                              transfer->extent.width);
+        }
+    }
+}
+
 static bool run_transfer(void *payload, struct block_range *range, unsigned seat) {
     (void)seat;
     const struct transfer *transfer = payload;
     const struct extent *extent = &transfer->extent;
+    if (transfer->checks != NULL && range->next == 0)
+        check_transfer(transfer);
     size_t start = range->next * UNIT, left = MIN_OF(range->end * UNIT, size_of(extent)) - start;
     size_t x = start % extent->width, row = start / extent->width;
     size_t y = row % extent->height, z = row / extent->height;
@@ -89,6 +104,12 @@ static bool measure_span(const struct region *region, const struct extent *exten
            *span <= UINTPTR_MAX - (uintptr_t)region->address;
 }
 
+static enum status refuse_region(const struct region *region, size_t span) {
+    if (enabled_checks != 0)
+        checker_note_refusal(region->address, span);
+    return STATUS_INVALID_VALUE;
+}
+
 static enum status check_region(const struct region *region, const struct extent *extent,
                                 unsigned access, enum backing *kind) {
     static const enum backing kinds[] = {[MEMORY_DEVICE] = IN_DEVICE,
@@ -101,12 +122,12 @@ static enum status check_region(const struct region *region, const struct extent
     struct memory_info info;
     *kind = IN_PAGEABLE;
     if (heddle_memory_find(region->address, &info) != STATUS_OK)
-        return region->side == SIDE_ANY ? STATUS_OK : STATUS_INVALID_VALUE;
+        return region->side == SIDE_ANY ? STATUS_OK : refuse_region(region, span);
     *kind = kinds[info.kind];
     if (info.is_mapping)
         return check_mapped_range(region->address, span, access);
     size_t offset = (const char *)region->address - (char *)info.base;
-    return span <= info.size - offset ? STATUS_OK : STATUS_INVALID_VALUE;
+    return span <= info.size - offset ? STATUS_OK : refuse_region(region, span);
 }
 
 /* Makes one row of rows that follow each other without a gap on both sides. */
@@ -130,8 +151,13 @@ static void label_transfer(const void *payload, struct work_label *label) {
              size_of(&transfer->extent));
 }
 
+static struct checked_work *new_transfer_checks(void *payload) {
+    struct transfer *transfer = payload;
+    return transfer->checks = checker_new_work(transfer->from != NULL ? "a copy" : "a set");
+}
+
 static struct work describe(struct transfer *transfer) {
-    static const struct work_kind kind = {.run = run_transfer, .label = label_transfer};
+    static const struct work_kind kind = {.run = run_transfer, .new_checks = new_transfer_checks, .label = label_transfer};
     merge_rows(transfer);
     const struct extent *extent = &transfer->extent;
     uint64_t units = (size_of(extent) - 1) / UNIT + 1;
@@ -251,9 +277,18 @@ static bool run_word_command(void *payload, struct block_range *range, unsigned 
     return true;
 }
 
+static struct checked_work *new_word_checks(void *payload) {
+    const struct word_command *command = payload;
+    if (command->operation == WRITE_WORD)
+        checker_note_unknown_write(command->address, command->size);
+    else
+        checker_trust_stream_order();
+    return checker_new_work("a stream's memory operation");
+}
+
 enum status heddle_stream_word(struct stream *stream, enum word_operation operation, void *address,
                                unsigned size, uint64_t value) {
-    static const struct work_kind kind = {.run = run_word_command};
+    static const struct work_kind kind = {.run = run_word_command, .new_checks = new_word_checks};
     RETURN_IF_FAILED(stream_resolve(stream, &stream));
     enum backing backing;
     RETURN_IF_FAILED(check_region(

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 
 #include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/handles.h"
@@ -12,6 +13,7 @@ struct event {
     unsigned flags;
     struct event_counters *counters; /* of an interprocess event, which has no marker */
     struct capture_point captured;   /* guarded by the graphs' lock */
+    struct work_clock *clock; /* the checker's */
 
     /* Guarded by the scheduler's lock. */
     struct marker marker; /* of the latest record; its stream is NULL if there was none */
@@ -82,6 +84,8 @@ enum status heddle_event_destroy(struct event *event) {
     if (!handle_withdraw(&events, event))
         return STATUS_INVALID_HANDLE;
     capture_point_clear(&event->captured);
+    free(event->clock);
+    event->clock = NULL;
     handle_free(&events, event);
     return STATUS_OK;
 }
@@ -114,9 +118,13 @@ enum status heddle_event_record(struct event *event, struct stream *stream, unsi
         return flags == EVENT_EXTERNAL ? capture_event_node(stream, NODE_RECORD, event)
                                        : capture_record(stream, &event->captured);
     capture_point_clear(&event->captured);
+    if (event->counters != NULL && enabled_checks != 0)
+        checker_trust_stream_order();
     if (event->counters != NULL)
         return counters_record(event->counters, stream);
 
+    if (enabled_checks != 0)
+        checker_record_event(timeline_of(stream), &event->clock);
     struct command command = {.kind = COMMAND_NOTIFY, .notify = {note_time, event}};
     scheduler_lock();
     struct marker previous = event->marker;
@@ -147,6 +155,8 @@ enum status queue_wait_for_event(struct stream *stream, struct event *event) {
     RETURN_IF_FAILED(check_event(event));
     if (event->counters != NULL)
         return counters_wait(event->counters, stream);
+    if (enabled_checks != 0)
+        checker_await_event(timeline_of(stream), &event->clock);
     scheduler_lock();
     struct command command = {.kind = COMMAND_WAIT, .awaited = event->marker};
     enum status status = queue_append(stream, &command, NULL);
@@ -160,6 +170,8 @@ static bool read_event(const struct event *event, struct event *copy) {
     *copy = *event;
     bool is_reached = marker_is_reached(event->marker);
     scheduler_unlock();
+    if (is_reached && enabled_checks != 0)
+        checker_await_event(NULL, &event->clock);
     return is_reached;
 }
 
@@ -183,6 +195,8 @@ enum status heddle_event_synchronize(struct event *event) {
     struct event copy;
     read_event(event, &copy);
     RETURN_IF_FAILED(wait_for_marker(copy.marker));
+    if (enabled_checks != 0)
+        checker_await_event(NULL, &event->clock);
     return copy.context->error;
 }
 

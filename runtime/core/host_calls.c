@@ -62,6 +62,8 @@ static enum status submit_call(struct stream *handle, const struct command *comm
         return command->call.callback != NULL ? capture_refuse(stream)
                                               : capture_node(stream, &node);
     }
+    if (enabled_checks != 0) /* the function may tell the host that the stream has got this far */
+        checker_await_stream(timeline_of(stream));
     scheduler_lock();
     if (!calls.has_thread)
         calls.has_thread =

@@ -152,7 +152,7 @@ static enum status obtain(struct memory_pool *pool, size_t size, const struct st
                           struct allocation **allocation) {
     if (!handle_is_live(&pools, pool))
         return STATUS_INVALID_VALUE;
-    if ((*allocation = take_pending(pool, size, stream)) != NULL) {
+    if (enabled_checks == 0 && (*allocation = take_pending(pool, size, stream)) != NULL) {
         allocation_resize(*allocation, size);
         enum status status = allocation_record(*allocation);
         if (status != STATUS_OK)

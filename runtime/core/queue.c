@@ -39,6 +39,8 @@ static bool start_command(struct command *command) {
     struct stream *stream = command->stream;
     switch (command->kind) {
     case COMMAND_WORK:
+        if (command->work.checks != NULL)
+            checker_open_memory();
         if (stream->context->error != STATUS_OK)
             return true;
         if (command->work.kind->start != NULL)
@@ -64,6 +66,10 @@ static void remove_first(struct stream *stream) {
     struct command *command = stream->first;
     stream->first = command->next;
     stream->depth--;
+    if (command->kind == COMMAND_WORK && command->work.checks != NULL) {
+        checker_close_memory();
+        checker_free_work(command->work.checks);
+    }
     if (command->memory != NULL) {
         command->next = queues.finished;
         queues.finished = command;
@@ -211,13 +217,16 @@ static void finish_job(struct job *job) {
 
 /* The command holds the stream's first place meanwhile, so other threads queue behind it. */
 static bool run_here(struct stream *stream, const struct work *work) {
-    struct command command = {.kind = COMMAND_WORK, .work.kind = work->kind};
+    struct command command = {.kind = COMMAND_WORK,
+                              .work = {.kind = work->kind, .checks = work->checks}};
     scheduler_lock();
     bool can_start = stream_is_clear(stream) && link_command(stream, &command);
     scheduler_unlock();
     if (!can_start)
         return false;
 
+    if (work->checks != NULL)
+        checker_open_memory();
     if (work->kind->start != NULL)
         work->kind->start(work->payload);
     bool is_timed = work->shape.unit_nanoseconds != 0 && work->kind->finish != NULL;
@@ -257,7 +266,8 @@ static struct command *create_work_command(struct stream *stream, const struct w
     job->priority = stream->priority;
     job->owner = stream;
     job->finished = finish_job;
-    *command = (struct command){.kind = COMMAND_WORK, .memory = command, .work = {work->kind, job}};
+    *command = (struct command){
+        .kind = COMMAND_WORK, .memory = command, .work = {work->kind, job, work->checks}};
     return command;
 }
 
@@ -278,10 +288,19 @@ enum status queue_limit_depth(struct stream *stream) {
     return marker.stream != NULL ? wait_for_marker(marker) : STATUS_OK;
 }
 
-enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait) {
-    if (is_diverted(stream)) /* work that its caller has not described counts as a kernel */
-        return wait ? capture_refuse(stream)
-                    : capture_work(stream, work, &(struct node_description){.type = NODE_KERNEL});
+static enum status refuse(const struct work *work, enum status status) {
+    if (work->checks != NULL)
+        checker_free_work(work->checks);
+    return status;
+}
+
+/* The host's touches of device memory show only while no work runs. So it waits, if that's safe. */
+static bool should_end_first(const struct stream *stream, const struct work *work) {
+    return (enabled_checks & CHECKS_HOST) != 0 && work->shape.resident_limit == 0 &&
+           !is_in_host_call() && stream_is_clear(stream);
+}
+
+static enum status submit_work(struct stream *stream, const struct work *work, bool wait) {
     struct context *context = stream->context;
     if (work->is_short && !pool_is_shuffled() && run_here(stream, work)) {
         if (wait)
@@ -289,24 +308,45 @@ enum status queue_submit_work(struct stream *stream, const struct work *work, bo
         return wait ? context->error : STATUS_OK;
     }
     if (wait && is_in_host_call())
-        return STATUS_NOT_PERMITTED;
+        return refuse(work, STATUS_NOT_PERMITTED);
     struct command *command = create_work_command(stream, work);
     if (command == NULL)
-        return STATUS_OUT_OF_MEMORY;
+        return refuse(work, STATUS_OUT_OF_MEMORY);
 
     scheduler_lock();
+    bool ends_first = wait || should_end_first(stream, work);
     enum status status = add_implicit_waits(stream);
     struct marker marker = {0};
     if (status == STATUS_OK) {
         marker = push(stream, command);
-        if (!wait)
+        if (!ends_first)
             marker = work->ignores_depth ? (struct marker){0} : limit_depth(stream);
     }
     queue_unlock();
 
-    if (status != STATUS_OK)
+    if (status != STATUS_OK) {
         free(command);
-    else if (marker.stream != NULL)
+        return refuse(work, status);
+    }
+    if (marker.stream != NULL)
         status = wait_for_marker(marker);
     return status == STATUS_OK && wait ? context->error : status;
+}
+
+enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait) {
+    if (is_diverted(stream)) /* work that its caller has not described counts as a kernel */
+        return wait ? capture_refuse(stream)
+                    : capture_work(stream, work, &(struct node_description){.type = NODE_KERNEL});
+    if (enabled_checks == 0)
+        return submit_work(stream, work, wait);
+    struct work checked = *work;
+    checked.checks = work->kind->new_checks != NULL ? work->kind->new_checks(work->payload)
+                                                    : checker_new_work("a command");
+    if (checked.checks == NULL)
+        return STATUS_OUT_OF_MEMORY;
+    checker_submit_work(checked.checks, timeline_of(stream));
+    enum status status = submit_work(stream, &checked, wait);
+    if (wait)
+        checker_await_stream(timeline_of(stream));
+    return status;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "backend/compiler.h"
+#include "runtime/checker/checker.h"
 #include "runtime/core/internal/state.h"
 #include "runtime/core/internal/threads.h"
 
@@ -85,8 +86,12 @@ static bool read_schedule(struct settings *settings) {
 }
 
 bool read_settings(struct settings *settings) {
-    if (!read_form(settings) || !read_time_limit(settings) || !read_schedule(settings))
+    if (!read_form(settings) || !read_time_limit(settings) || !read_schedule(settings) ||
+        !checker_start())
         return false;
+    settings->specialisation_flags |=
+        (enabled_checks != 0 ? SPECIALISE_CHECK : 0) |
+        ((enabled_checks & CHECKS_RACES) != 0 ? SPECIALISE_CHECK_RACES : 0);
 
     settings->words_in_cache = measure_last_cache() / sizeof(uint32_t);
     const char *log = read_variable("HEDDLE_LOG", "");

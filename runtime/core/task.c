@@ -6,6 +6,8 @@
 struct task_payload {
     const void *argument;
     task_function *run;
+    task_access_function *list_accesses;
+    struct checked_work *checks;
     enum status status;
     const char *name;
 };
@@ -36,6 +38,8 @@ static enum status call_with_default_rounding(task_function *run, const void *ar
 static bool run_task(void *payload, struct block_range *range, unsigned seat) {
     (void)range, (void)seat;
     struct task_payload *task = payload;
+    if (task->checks != NULL && task->list_accesses != NULL)
+        task->list_accesses(task->argument, task->checks);
     task->status = call_with_default_rounding(task->run, task->argument);
     return true;
 }
@@ -43,6 +47,11 @@ static bool run_task(void *payload, struct block_range *range, unsigned seat) {
 static enum status finish_task(void *payload, uint64_t spent_nanoseconds) {
     (void)spent_nanoseconds;
     return ((struct task_payload *)payload)->status;
+}
+
+static struct checked_work *new_task_checks(void *payload) {
+    struct task_payload *task = payload;
+    return task->checks = checker_new_work(task->name != NULL ? task->name : "a task");
 }
 
 static void label_task(const void *payload, struct work_label *label) {
@@ -53,9 +62,12 @@ static void label_task(const void *payload, struct work_label *label) {
 
 enum status heddle_task_submit(struct stream *stream, const struct task *task) {
     static const struct work_kind kind = {
-        .run = run_task, .finish = finish_task, .label = label_task};
+        .run = run_task, .new_checks = new_task_checks, .finish = finish_task, .label = label_task};
     RETURN_IF_FAILED(stream_resolve(stream, &stream));
-    struct task_payload payload = {.argument = task->payload, .run = task->run, .name = task->name};
+    struct task_payload payload = {.argument = task->payload,
+                                   .run = task->run,
+                                   .list_accesses = task->list_accesses,
+                                   .name = task->name};
     struct work work = {
         .kind = &kind,
         .shape.count = 1,
@@ -66,6 +78,16 @@ enum status heddle_task_submit(struct stream *stream, const struct task *task) {
         .is_short = task->is_short || task->wait,
     };
     return queue_submit_work(stream, &work, task->wait);
+}
+
+void heddle_task_note_access(const struct checked_work *checks, enum task_access access,
+                             const void *address, size_t size) {
+    if (access == TASK_READS)
+        checker_note_read(checks, address, size);
+    else if (access == TASK_WRITES)
+        checker_note_copy(checks, (void *)address, NULL, size);
+    else
+        checker_note_unknown_write(address, size);
 }
 
 static enum status run_loop_part(const void *argument) {

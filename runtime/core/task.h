@@ -9,10 +9,19 @@
  * becomes the context's sticky error. */
 typedef enum status task_function(const void *payload);
 
+/* Called under the checker only, just before the task runs, to say what memory it will touch. */
+struct checked_work;
+typedef void task_access_function(const void *payload, const struct checked_work *checks);
+enum task_access { TASK_READS, TASK_WRITES, TASK_MAY_WRITE };
+HEDDLE_EXPORT void heddle_task_note_access(const struct checked_work *checks,
+                                           enum task_access access, const void *address,
+                                           size_t size);
+
 struct task {
     const char *name; /* a string constant */
     task_function *run;
-    const void *payload; /* copied as plain bytes, unless the task runs at once */
+    task_access_function *list_accesses; /* may be NULL */
+    const void *payload;                 /* copied as plain bytes, unless the task runs at once */
     size_t payload_size;
     bool is_short; /* a few microseconds: if the stream is idle, the caller runs it at once */
     bool wait;     /* return only when it has run, as for a result in host memory */

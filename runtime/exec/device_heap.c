@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "runtime/checker/checker.h"
 #include "support/macros.h"
 
 enum { HEAP_ALIGNMENT = 16 };
@@ -24,16 +25,23 @@ static int compare_addresses(const void *first, const void *second) {
 
 static void destroy_allocation(void *argument) {
     struct allocation *allocation = argument;
-    free(allocation->address);
+    if (enabled_checks != 0 && allocation->address != NULL)
+        checker_release(allocation->address);
+    else
+        free(allocation->address);
     free(allocation);
 }
 
-static void *allocate_locked(struct device_heap *heap, size_t size) {
+static void *allocate_locked(struct device_heap *heap, size_t wanted) {
+    size_t size = ROUND_UP(MAX_OF(wanted, 1), HEAP_ALIGNMENT);
     struct allocation *allocation =
         heap->used + size <= heap->limit ? malloc(sizeof *allocation) : NULL;
     if (allocation == NULL)
         return NULL;
-    *allocation = (struct allocation){aligned_alloc(HEAP_ALIGNMENT, size), size};
+    *allocation = (struct allocation){enabled_checks != 0
+                                          ? checker_allocate(BUFFER_HEAP, wanted, HEAP_ALIGNMENT)
+                                          : aligned_alloc(HEAP_ALIGNMENT, size),
+                                      size};
     if (allocation->address == NULL ||
         tsearch(allocation, &heap->allocations, compare_addresses) == NULL) {
         destroy_allocation(allocation);
@@ -47,7 +55,7 @@ void *device_heap_allocate(struct device_heap *heap, size_t size) {
     if (size > PTRDIFF_MAX)
         return NULL;
     pthread_mutex_lock(&heap_lock);
-    void *address = allocate_locked(heap, ROUND_UP(MAX_OF(size, 1), HEAP_ALIGNMENT));
+    void *address = allocate_locked(heap, size);
     pthread_mutex_unlock(&heap_lock);
     return address;
 }

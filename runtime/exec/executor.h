@@ -31,7 +31,8 @@ struct execution {
     const struct ir_module *module;
     const struct ir_symbol *symbol;
     struct device_heap *heap;
-    uint32_t stack_size; /* as in the kernel's specialisation */
+    struct checked_work *checks; /* if the kernel was compiled for the checker */
+    uint32_t stack_size;         /* as in the kernel's specialisation */
     bool is_cooperative;
     /* If not 0, each run of this many blocks starts in an order that follows from the key, and so
      * do warps. It needs a kernel that was compiled for that. */

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "runtime/checker/checker.h"
 #include "runtime/exec/builtins.h"
 #include "runtime/exec/scheduler.h"
 
@@ -127,7 +128,20 @@ static void print_waiting_lanes(const struct warp *warp, uint32_t index) {
     }
 }
 
+static void tell_checker_of_deadlock(const struct workspace *workspace) {
+    uint32_t index = lowest_bit(workspace->live);
+    const struct warp *warp = &workspace->warps[index];
+    bool is_at_barrier = workspace->is_wide || warp->at_collective == 0;
+    const struct task *task =
+        workspace->is_wide
+            ? &workspace->tasks[index]
+            : &warp->lanes[lowest_bit(is_at_barrier ? warp->live : warp->at_collective)];
+    checker_note_deadlock(&task->gang, is_at_barrier, task->location);
+}
+
 void fail_by_deadlock(struct workspace *workspace) {
+    if (workspace->execution->checks != NULL)
+        tell_checker_of_deadlock(workspace);
     begin_report(workspace->running, EXECUTION_FAILED);
     (void)fputs(": deadlock, as every thread waits for others that cannot come", stderr);
     FOR_EACH_BIT (index, workspace->live) {

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "runtime/checker/checker.h"
 #include "runtime/exec/barriers.h"
 #include "runtime/exec/builtins.h"
 #include "runtime/exec/collectives.h"
@@ -309,6 +310,9 @@ const struct kernel_services wide_form_services = {
     .builtin = call_builtin,
     .check_time = fail_if_overdue,
     .clock = read_clock,
+    .check_start = start_checks,
+    .check_access = check_access,
+    .check_meeting = check_meeting,
 };
 
 const struct kernel_services thread_form_services = {
@@ -321,4 +325,7 @@ const struct kernel_services thread_form_services = {
     .builtin = call_builtin,
     .check_time = fail_if_overdue,
     .clock = read_clock,
+    .check_start = start_checks,
+    .check_access = check_access,
+    .check_meeting = check_meeting,
 };

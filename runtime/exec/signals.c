@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "runtime/checker/checker.h"
 #include "runtime/exec/reports.h"
 #include "runtime/exec/runner.h"
 
@@ -50,6 +51,9 @@ static void pass_on(struct sigaction *displaced, int number, siginfo_t *info, vo
 
 static void handle_signal(uint32_t layer, int number, siginfo_t *info, void *context) {
     struct workspace *workspace = running_workspace();
+    if (enabled_checks != 0 && workspace == NULL && info->si_code > 0 &&
+        checker_handle_fault(info->si_addr, interrupted_at(context)))
+        return;
     if (workspace == NULL || workspace->in_library || info->si_code <= 0) {
         pass_on(&chain_of(number)->displaced[layer], number, info, context);
         return;

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "runtime/checker/checker.h"
+
 enum {
     /* Below the deepest frame: for printf at its widest, and for the host's signal handlers. */
     SERVICE_ROOM = 192 << 10,
@@ -65,6 +67,7 @@ void workspace_destroy(struct workspace *workspace) {
     region_unmap(&workspace->local);
     if (workspace->text != NULL)
         (void)fclose(workspace->text);
+    free_block_checks(workspace->checks);
     free(workspace->text_start);
     free(workspace);
 }

@@ -91,6 +91,7 @@ struct workspace {
     FILE *text; /* where printf formats, opened on first use */
     char *text_start;
     size_t text_length;
+    struct block_checks *checks;
     struct workspace *next_spare;
 };
 

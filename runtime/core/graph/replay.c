@@ -63,6 +63,8 @@ enum status plan_launches(struct graph *graph, bool *has_cycle) {
 static enum status wait_in(struct stream *stream, struct marker marker) {
     if (marker.stream == stream)
         return STATUS_OK;
+    if (enabled_checks != 0 && marker.stream != NULL)
+        checker_follow_stream(timeline_of(stream), &marker.stream->timeline);
     struct command command = {.kind = COMMAND_WAIT, .awaited = marker};
     scheduler_lock();
     enum status status =

@@ -23,6 +23,7 @@ struct kernel_version {
     struct specialisation specialisation;
     struct compiled_kernel compiled;
     _Atomic float block_nanoseconds; /* from earlier launches; 0 before the first */
+    struct checked_kernel *checked;
 };
 
 struct library {

@@ -7,6 +7,7 @@
 #ifndef HEDDLE_RUNTIME_CORE_INTERNAL_QUEUE_H
 #define HEDDLE_RUNTIME_CORE_INTERNAL_QUEUE_H
 
+#include "runtime/checker/checker.h"
 #include "runtime/core/internal/pool.h"
 #include "runtime/core/internal/state.h"
 #include "runtime/trace/work.h"
@@ -40,6 +41,7 @@ struct stream {
     _Atomic int priority;
     struct capture_member *_Atomic capture; /* changes under the graphs' lock */
     struct operation **recording;           /* if set, work goes there, for a graph's node */
+    struct timeline timeline; /* the checker's */
 
     /* Guarded by the scheduler's lock. */
     struct command *first, *last;
@@ -68,6 +70,8 @@ struct work_kind {
     /* May be NULL. Brings the shape and `is_short` up to date, for work that is replayed. */
     void (*estimate)(struct work *work);
     void (*label)(const void *payload, struct work_label *label); /* NULL: not on the timeline */
+    /* May be NULL. Under the checker, called each time that the work is submitted. */
+    struct checked_work *(*new_checks)(void *payload);
 };
 
 struct work {
@@ -81,6 +85,7 @@ struct work {
     size_t attachment_size;
     bool is_short;      /* handing it to another thread would take longer than doing it */
     bool ignores_depth; /* the caller uses queue_limit_depth instead */
+    struct checked_work *checks; /* the queue's own, under the checker */
 };
 
 enum command_kind { COMMAND_WORK, COMMAND_WAIT, COMMAND_NOTIFY, COMMAND_HOST_CALL };
@@ -96,6 +101,7 @@ struct command {
         struct {
             const struct work_kind *kind;
             struct job *job;
+            struct checked_work *checks;
         } work;
         struct marker awaited;
         struct {
@@ -122,6 +128,13 @@ enum status stream_create(struct context *context, unsigned flags, int priority,
 
 /* With `wait`, returns once the work has been done, and reports a sticky error. */
 enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait);
+/* For the checker's calls. */
+static inline struct timeline *timeline_of(struct stream *stream) {
+    stream->timeline.is_legacy = stream == stream->context->legacy_stream;
+    stream->timeline.is_non_blocking = (stream->flags & STREAM_NON_BLOCKING) != 0;
+    return &stream->timeline;
+}
+
 /* A marker for all that a new command in the stream would have to wait for. */
 enum status queue_mark(struct stream *stream, struct marker *marker);
 /* Waits, if the stream holds too many commands. */

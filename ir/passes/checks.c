@@ -1,0 +1,155 @@
+/* Puts a call to the checker before each access, and for races also at each fence, barrier and
+ * collective. Needs closed, ordered loops, and local addresses that are still each thread's own. */
+#include "ir/analysis/demand.h"
+#include "ir/passes/passes.h"
+
+struct block_summary {
+    uint32_t first_site;              /* the number that its first site has, or would have */
+    uint32_t last_meeting, avoidable; /* barriers and collectives, by site number */
+};
+
+struct instrumenter {
+    struct ir_program *program;
+    struct ir_function *function;
+    const struct demand *demands;
+    struct block_summary *summaries;
+};
+
+static struct check_site *add_check(struct instrumenter *in, const struct ir_value *cause,
+                                    struct ir_value *before, enum check_kind kind,
+                                    struct ir_value **operands, uint32_t operand_count) {
+    struct ir_program *program = in->program;
+    struct block_summary *summary = &in->summaries[cause->block->index];
+    uint32_t number = program->check_sites.count + 1;
+    struct check_site site = {
+        .location = cause->location,
+        .number = number,
+        .loop_end = UINT32_MAX,
+        .avoidable = in->function->symbol->kind == SYMBOL_KERNEL ? summary->avoidable : 0,
+        .kind = (uint8_t)kind,
+        .space = cause->space};
+    ARRAY_PUSH(program->arena, program->check_sites, site);
+    struct ir_value model = {.op = OP_CHECK,
+                             .immediate = number,
+                             .location = cause->location,
+                             .operands = operands,
+                             .operand_count = operand_count};
+    ir_insert(before->block, before, ir_value_new(in->function, &model));
+    if (kind == CHECK_BARRIER_ARRIVAL || kind == CHECK_COLLECTIVE)
+        summary->last_meeting = number;
+    return &ARRAY_LAST(program->check_sites);
+}
+
+static void note_demand(const struct instrumenter *in, const struct ir_value *part, uint64_t index,
+                        struct check_site *site) {
+    struct demand demand = in->demands[part->id];
+    for (uint32_t byte = 0, size = part->type / 8; byte < size; byte++) {
+        uint64_t bit = (uint64_t)1 << (index * size + byte);
+        site->used_bytes |= (demand.used >> 8 * byte & 0xff) != 0 ? bit : 0;
+        site->copied_bytes |= (demand.copied >> 8 * byte & 0xff) != 0 ? bit : 0;
+    }
+}
+
+static void check_access(struct instrumenter *in, struct ir_value *access) {
+    enum check_kind kind = CHECK_LOAD + (access->op - OP_LOAD);
+    bool has_values = kind == CHECK_STORE && in->program->options.checks_races &&
+                      access->order == ORDER_WEAK && access->space != SPACE_LOCAL;
+    struct check_site *site = add_check(in, access, access, kind, access->operands,
+                                        has_values ? access->operand_count : 1);
+    site->size = (uint8_t)(MAX_OF(access->count, 1) * ir_access_type(access) / 8);
+    site->displacement = (int32_t)access->immediate;
+    if (kind != CHECK_STORE)
+        note_demand(in, access, 0, site);
+    for (const struct ir_value *part = access->next;
+         part->op == OP_RESULT && part->operands[0] == access; part = part->next)
+        note_demand(in, part, part->immediate, site);
+    if (access->order == ORDER_WEAK)
+        return;
+    site->flags |= SITE_ORDERED | (access->order >= ORDER_RELEASE ? SITE_RELEASES : 0) |
+                   ((site->used_bytes | site->copied_bytes) != 0 ? SITE_ACQUIRES : 0);
+    if (kind == CHECK_ATOMIC && access->mode != ATOMIC_EXCHANGE)
+        site->used_bytes = ir_low_bits(site->size);
+}
+
+/* A barrier ends its block, and is the only way into the next. */
+static void check_barrier(struct instrumenter *in, struct ir_value *barrier) {
+    struct check_site *arrival =
+        add_check(in, barrier, barrier, CHECK_BARRIER_ARRIVAL, barrier->operands, 2);
+    arrival->flags = barrier->immediate != 0 ? SITE_ALIGNED : 0;
+    if (barrier->mode != BARRIER_ARRIVE)
+        add_check(in, barrier, ir_first_after_phis(barrier->block->successors[0]),
+                  CHECK_BARRIER_DEPARTURE, barrier->operands, 2);
+}
+
+static void check_value(struct instrumenter *in, struct ir_value *value) {
+    if (value->op >= OP_LOAD && value->op <= OP_ATOMIC && value->space <= SPACE_LOCAL)
+        check_access(in, value);
+    if (!in->program->options.checks_races)
+        return;
+    if (value->op == OP_FENCE) {
+        add_check(in, value, value, CHECK_FENCE, NULL, 0);
+    } else if (value->op == OP_BARRIER) {
+        check_barrier(in, value);
+    } else if (ir_has_effect(value, E_COLLECTIVE)) {
+        bool is_shuffle = value->op == OP_SHUFFLE;
+        struct ir_value *operands[] = {value->operands[value->operand_count - 1],
+                                       value->operands[is_shuffle]};
+        add_check(in, value, value->next, CHECK_COLLECTIVE, operands, 1 + is_shuffle);
+    }
+}
+
+/* A meeting is avoidable if it lies between a join and its dominator, or in a loop that ends. */
+static void summarise_entry(struct instrumenter *in, const struct ir_block *block) {
+    struct block_summary *own = &in->summaries[block->index];
+    own->first_site = in->program->check_sites.count + 1;
+    for (uint32_t i = 0; i < block->predecessors.count; i++) {
+        const struct ir_block *source = block->predecessors.items[i];
+        if (source->index >= block->index)
+            continue;
+        const struct block_summary *other = &in->summaries[source->index];
+        uint32_t since = ir_loop_contains(source->loop, block) ? block->dominator->index + 1
+                                                               : source->loop->header->index;
+        own->last_meeting = MAX_OF(own->last_meeting, other->last_meeting);
+        own->avoidable = MAX_OF(own->avoidable, other->avoidable);
+        if (other->last_meeting >= in->summaries[since].first_site)
+            own->avoidable = MAX_OF(own->avoidable, other->last_meeting);
+    }
+}
+
+static const struct ir_loop *outermost_loop(const struct ir_block *block) {
+    const struct ir_loop *loop = block->loop;
+    while (loop != NULL && loop->parent != NULL)
+        loop = loop->parent;
+    return loop;
+}
+
+static void find_loop_ends(const struct instrumenter *in) {
+    const struct ir_loop *current = NULL;
+    uint32_t end = in->program->check_sites.count, loop_end = end;
+    for (uint32_t index = in->function->blocks.count; index-- > 0;) {
+        const struct ir_loop *loop = outermost_loop(in->function->blocks.items[index]);
+        loop_end = loop != current ? end : loop_end;
+        current = loop;
+        for (; end >= in->summaries[index].first_site; end--)
+            in->program->check_sites.items[end - 1].loop_end = loop != NULL ? loop_end : end;
+    }
+}
+
+void ir_add_checks(struct ir_program *program) {
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        struct ir_function *function = routine->function;
+        struct instrumenter in = {
+            program, function, ir_find_demand(function),
+            ARENA_ARRAY(program->arena, struct block_summary, function->blocks.count)};
+        IR_FOR_EACH_BLOCK (block, function) {
+            summarise_entry(&in, block);
+            IR_FOR_EACH_VALUE (value, block)
+                check_value(&in, value);
+        }
+        if (routine->index == 0)
+            find_loop_ends(&in);
+    }
+    struct ir_function *kernel = program->routines.items[0]->function;
+    struct ir_block *entry = kernel->blocks.items[0];
+    ir_insert(entry, entry->first, ir_value_new(kernel, &(struct ir_value){.op = OP_CHECK}));
+}

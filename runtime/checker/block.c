@@ -1,0 +1,141 @@
+#include "runtime/checker/block.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/exec/reports.h"
+
+void free_block_checks(struct block_checks *block) {
+    if (block == NULL)
+        return;
+    free(block->shared.states);
+    free(block->local.states);
+    free(block->writes);
+    free(block);
+}
+
+static bool fit_window(struct window *window, size_t size) {
+    if (window->states == NULL || size > window->capacity) {
+        free(window->states);
+        window->states = malloc(size + 1);
+        window->capacity = size;
+    }
+    window->size = size;
+    return window->states != NULL;
+}
+
+static bool fit_records(struct block_checks *block, size_t old_capacity) {
+    if ((enabled_checks & CHECKS_RACES) == 0 ||
+        (block->writes != NULL && block->shared.capacity == old_capacity))
+        return true;
+    size_t words = block->shared.capacity / WORD + 1;
+    free(block->writes);
+    block->writes = calloc(3 * words, sizeof *block->writes);
+    if (block->writes == NULL)
+        return false;
+    block->first_reads = block->writes + words;
+    block->last_reads = block->first_reads + words;
+    return true;
+}
+
+static uint32_t size_of(const struct block_checks *block, const struct check_variable *variable) {
+    return variable->size == CHECK_DYNAMIC_SIZE ? block->execution->state.dynamic_shared_size
+                                                : variable->size;
+}
+
+static void lay_out(const struct block_checks *block, struct window *window, enum ir_space space) {
+    const struct ir_symbol *reserved = block->execution->module->reserved_shared;
+    memset(window->states, BYTE_OUTSIDE, window->size);
+    for (uint32_t i = 0; i < block->variable_count; i++) {
+        const struct check_variable *variable = &block->variables[i];
+        bool is_followed = space == SPACE_SHARED && (enabled_checks & CHECKS_MEMORY) != 0 &&
+                           (reserved == NULL || variable->symbol != reserved->index);
+        if (variable->space == space && variable->offset < window->size)
+            memset(window->states + variable->offset, is_followed ? BYTE_UNWRITTEN : BYTE_WRITTEN,
+                   MIN_OF(size_of(block, variable), window->size - variable->offset));
+    }
+}
+
+static bool start_launch(struct block_checks *block, const struct workspace *workspace) {
+    const struct execution *execution = workspace->execution;
+    size_t old_capacity = block->shared.capacity;
+    block->work = execution->checks;
+    block->execution = execution;
+    block->thread_count = workspace->thread_count;
+    if (!fit_window(&block->local, execution->kernel->local_size) ||
+        !fit_window(&block->shared, (size_t)execution->kernel->shared_size +
+                                        execution->state.dynamic_shared_size) ||
+        !fit_records(block, old_capacity))
+        return false;
+    lay_out(block, &block->local, SPACE_LOCAL);
+    return true;
+}
+
+static void start_block_checks(struct block_checks *block) {
+    lay_out(block, &block->shared, SPACE_SHARED);
+    block->horizon = ++block->time << RECORD_TIME_SHIFT;
+    block->has_acquired = false;
+    block->barrier = NULL;
+    for (uint32_t i = 0; i * WARP_SIZE < block->thread_count; i++) {
+        struct warp_checks *warp = &block->warps[i];
+        warp->arrived = warp->acquiring = warp->departing = warp->rejoined = warp->absent = 0;
+    }
+}
+
+void start_checks(struct gang *gang, const struct check_variable *variables, uint32_t count) {
+    struct workspace *workspace = task_of(gang)->workspace;
+    const struct work_summary *launch = &workspace->execution->checks->summary;
+    const uint32_t *index = gang->block_index, *grid = launch->grid_size;
+    uint64_t serial =
+        launch->first + index[0] + grid[0] * (index[1] + (uint64_t)grid[1] * index[2]);
+    struct block_checks *block = workspace->checks;
+    if (block != NULL && block->serial == serial)
+        return;
+    if (block == NULL || block->time > LATEST_TIME / 2) {
+        free_block_checks(block);
+        block = workspace->checks = calloc(1, sizeof *block);
+    }
+    if (block != NULL) {
+        block->variables = variables;
+        block->variable_count = count;
+    }
+    if (block == NULL || ((block->serial < launch->first || block->serial >= launch->end) &&
+                          !start_launch(block, workspace)))
+        fail_launch(task_of(gang), EXECUTION_OUT_OF_MEMORY, "no memory for the checker");
+    block->serial = serial;
+    start_block_checks(block);
+}
+
+struct party party_at(const struct block_checks *block, const struct check_site *site,
+                      uint32_t thread, const char *action) {
+    return party_in(&block->work->summary, block->serial, thread, site->location, action);
+}
+
+struct party party_of_access(const struct access *access, uint32_t lane) {
+    static const char *const actions[] = {"read", "write", "atomic update"};
+    struct party party = party_at(access->block, access->site, access->gang->first_thread + lane,
+                                  actions[access->site->kind]);
+    party.size = access->site->size;
+    return party;
+}
+
+struct memory_place memory_in_window(const struct block_checks *block, enum ir_space space,
+                                     int64_t offset) {
+    bool is_shared = space == SPACE_SHARED;
+    struct memory_place place = {.space = is_shared ? "shared" : "local",
+                                 .address = (uintptr_t)offset};
+    int64_t least_distance = INT64_MAX;
+    for (uint32_t i = 0; i < block->variable_count; i++) {
+        const struct check_variable *variable = &block->variables[i];
+        int64_t start = variable->offset, end = start + size_of(block, variable);
+        int64_t distance = MAX_OF(start - offset, offset - end + 1);
+        if (variable->space != space || distance >= least_distance)
+            continue;
+        least_distance = distance;
+        place.object = is_shared ? "shared variable" : "local storage of a function";
+        place.symbol = is_shared ? block->execution->module->symbols[variable->symbol]->name : NULL;
+        place.start = variable->offset;
+        place.size = size_of(block, variable);
+    }
+    return place;
+}

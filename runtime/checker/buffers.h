@@ -1,0 +1,67 @@
+/* Allocations under the checker. They lie in one reserved range, with a region for each size of
+ * slot, so that an address leads to its buffer by arithmetic. A buffer takes at most half of its
+ * slot, and the rest is red zone, where a stray access does no harm. */
+#ifndef HEDDLE_RUNTIME_CHECKER_BUFFERS_H
+#define HEDDLE_RUNTIME_CHECKER_BUFFERS_H
+
+#include <stdatomic.h>
+
+#include "runtime/checker/checker.h"
+#include "runtime/core/status.h"
+
+enum {
+    REGION_BITS = 38,
+    ZONE_REGIONS = 32, /* one zone holds device memory, and one what the host may touch too */
+    LEAST_SLOT_BITS = REGION_BITS - ZONE_REGIONS + 1,
+    REGION_SLOTS = 1 << 21,
+    ORIGIN_DEPTH = 10,
+    WORD = 4,
+};
+
+struct buffer {
+    uintptr_t start; /* 0 if the slot has never been used */
+    size_t size;
+    _Atomic size_t written_size; /* every byte below this may be read; 0 once it is freed */
+    uint8_t *written;            /* 1 or 0 for each byte; NULL if all count as written */
+    uint64_t *writes, *reads;    /* a record of runtime/checker/records.h for each word */
+    enum buffer_kind kind;
+    bool is_variable;
+    _Atomic bool is_freed;
+    struct buffer *next;        /* among the freed ones */
+    void *origin[ORIGIN_DEPTH]; /* the calls that made it */
+};
+
+struct buffer_arena {
+    uintptr_t start;
+    struct buffer *buffers;
+};
+extern __attribute__((visibility("hidden"))) struct buffer_arena buffer_arena;
+
+bool reserve_buffer_arena(void);
+
+/* The record of the slot that holds the address, used or not; or NULL. */
+static inline struct buffer *slot_at(uintptr_t address) {
+    uintptr_t offset = address - buffer_arena.start, region = offset >> REGION_BITS;
+    uintptr_t slot =
+        (offset - (region << REGION_BITS)) >> (region % ZONE_REGIONS + LEAST_SLOT_BITS);
+    return region / ZONE_REGIONS < 2 && slot < REGION_SLOTS
+               ? &buffer_arena.buffers[region * REGION_SLOTS + slot]
+               : NULL;
+}
+
+/* The buffer whose slot holds the address, or the registered memory that does; or NULL. */
+struct buffer *buffer_near(uintptr_t address);
+
+static inline bool lies_within(size_t offset, size_t size, size_t limit) {
+    return offset <= limit && size <= limit - offset;
+}
+
+/* These need the range to lie in the buffer. */
+bool is_written(struct buffer *buffer, size_t offset, size_t size);
+void mark_written(struct buffer *buffer, size_t offset, size_t size);
+
+/* Lets host code touch device memory until some work next ends. False on failure. */
+bool unlock_device_memory(void);
+void report_leaks(void);
+
+#endif

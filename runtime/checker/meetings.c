@@ -1,0 +1,253 @@
+/* Barriers, warp collectives, fences and ordered accesses: the order that they give to a block's
+ * accesses, and whether the right threads came.
+ *
+ * A thread that has exited is excused from a barrier or a collective. So an absence is an error
+ * only if the thread went round: it later stored, or met others, where the paths had joined. */
+#include "runtime/checker/block.h"
+
+/* A gang's lanes, as its warp numbers them. */
+struct meeting {
+    struct block_checks *block;
+    const struct check_site *site;
+    struct warp_checks *warp;
+    uint32_t first_thread, lanes;
+};
+
+static uint32_t first_of(const struct meeting *m, uint32_t lanes) {
+    return m->first_thread + lowest_bit(lanes);
+}
+
+static uint32_t existing_lanes(const struct block_checks *block, uint32_t first_thread) {
+    uint32_t count = block->thread_count - first_thread;
+    return count >= WARP_SIZE ? UINT32_MAX : (1U << count) - 1;
+}
+
+static void join(struct warp_clock *clock, const struct warp_clock *other, uint32_t threads) {
+    for (uint32_t i = 0; i * WARP_SIZE < threads; i++)
+        clock->times[i] = MAX_OF(clock->times[i], other->times[i]);
+}
+
+static void release(const struct meeting *m, struct warp_clock *clock) {
+    join(clock, &m->warp->known, m->block->thread_count);
+    clock->times[m->first_thread / WARP_SIZE] = ++m->block->time;
+}
+
+/* An ordered read takes effect at the thread's next check, since others may run before the read. */
+static struct meeting begin(struct gang *gang, const struct check_site *site, uint32_t lanes) {
+    struct block_checks *block = block_of(gang);
+    uint32_t lane = gang->first_thread % WARP_SIZE;
+    struct meeting m = {block, site, &block->warps[gang->first_thread / WARP_SIZE],
+                        gang->first_thread - lane, lanes << lane};
+    if ((m.warp->acquiring & m.lanes) != 0) {
+        m.warp->acquiring &= ~m.lanes;
+        join(&m.warp->known, &block->memory_clock, block->thread_count);
+    }
+    return m;
+}
+
+static void note_release(const struct block_checks *block, enum block_release what) {
+    _Atomic uint8_t *releases = &block->work->releases[block->serial - block->work->summary.first];
+    if ((*releases & what) != what)
+        *releases |= what;
+}
+
+static const char *action_at(const struct check_site *site) {
+    if (site->kind <= CHECK_ATOMIC)
+        return "write";
+    return site->kind == CHECK_COLLECTIVE ? "warp operation" : "barrier";
+}
+
+static void report_absence(const struct block_checks *block, const struct check_site *missed,
+                           uint32_t witness, const struct check_site *later, uint32_t absentee) {
+    bool is_barrier = missed->kind != CHECK_COLLECTIVE;
+    report_finding(&(struct finding){
+        .kind = is_barrier ? FINDING_BARRIER : FINDING_WARP_MASK,
+        .summary = is_barrier ? "some live threads reach a barrier, and others go past it"
+                              : "a lane that the mask names goes past the warp operation",
+        .party = party_at(block, missed, witness, action_at(missed)),
+        .other = party_at(block, later, absentee, action_at(later))});
+}
+
+static bool goes_round(const struct check_site *missed, const struct check_site *store) {
+    return missed->number <= store->avoidable && store->number > missed->loop_end;
+}
+
+/* For lanes that have already gone as far as they will. */
+static void check_absentees(const struct block_checks *block, const struct check_site *missed,
+                            uint32_t witness, uint32_t first_thread, uint32_t absent) {
+    const struct warp_checks *warp = &block->warps[first_thread / WARP_SIZE];
+    FOR_EACH_BIT (lane, absent & warp->rejoined)
+        if (goes_round(missed, warp->last_stores[lane]))
+            report_absence(block, missed, witness, warp->last_stores[lane], first_thread + lane);
+}
+
+/* For lanes that were parked while the others met. */
+static void report_latecomers(const struct meeting *m) {
+    FOR_EACH_BIT (lane, m->warp->absent & m->lanes)
+        report_absence(m->block, m->warp->missed, m->warp->witness, m->site,
+                       m->first_thread + lane);
+    m->warp->absent &= ~m->lanes;
+}
+
+void order_access(const struct access *access, uint32_t lanes) {
+    const struct check_site *site = access->site;
+    struct meeting m = begin(access->gang, site, lanes);
+    bool writes = site->kind != CHECK_LOAD && site->space != SPACE_LOCAL;
+    if (writes && site->avoidable != 0) {
+        if (m.warp->absent != 0 && goes_round(m.warp->missed, site))
+            report_latecomers(&m);
+        m.warp->rejoined |= m.lanes;
+        FOR_EACH_BIT (lane, m.lanes)
+            m.warp->last_stores[lane] = site;
+    }
+    if ((site->flags & SITE_ORDERED) == 0)
+        return;
+    bool may_be_global = site->space != SPACE_SHARED;
+    if (writes)
+        release(&m, &m.block->memory_clock);
+    if (writes && may_be_global)
+        note_release(m.block,
+                     HAS_SIGNALLED | ((site->flags & SITE_RELEASES) != 0 ? HAS_FENCED : 0));
+    if ((site->flags & SITE_ACQUIRES) != 0) {
+        m.warp->acquiring |= m.lanes;
+        m.block->has_acquired |= may_be_global;
+    }
+}
+
+static void arrive_with_block(const struct meeting *m) {
+    struct block_checks *block = m->block;
+    const struct check_site *first = block->barrier;
+    m->warp->arrived |= m->lanes;
+    if (first == NULL) {
+        block->barrier = m->site;
+        block->first_arrival = first_of(m, m->lanes);
+    } else if ((first->flags & m->site->flags & SITE_ALIGNED) != 0 &&
+               (first->location.file != m->site->location.file ||
+                first->location.line != m->site->location.line)) {
+        report_finding(
+            &(struct finding){.kind = FINDING_BARRIER,
+                              .summary = "threads of a block wait at different barriers",
+                              .party = party_at(block, first, block->first_arrival, "barrier"),
+                              .other = party_at(block, m->site, first_of(m, m->lanes), "barrier")});
+    }
+}
+
+/* The first thread to leave shows that the barrier has opened. */
+static void depart_with_block(const struct meeting *m) {
+    struct block_checks *block = m->block;
+    if ((m->warp->arrived & m->lanes) == 0)
+        return;
+    for (uint32_t first = 0; first < block->thread_count; first += WARP_SIZE) {
+        struct warp_checks *warp = &block->warps[first / WARP_SIZE];
+        check_absentees(block, block->barrier, block->first_arrival, first, ~warp->arrived);
+        warp->arrived = 0;
+    }
+    block->barrier = NULL;
+    block->horizon = ++block->time << RECORD_TIME_SHIFT;
+}
+
+static void pass_barrier(const struct meeting *m, uint32_t id, uint32_t threads) {
+    bool arrives = m->site->kind == CHECK_BARRIER_ARRIVAL;
+    struct warp_clock *clock = &m->block->barrier_clocks[id % BARRIERS_PER_BLOCK];
+    report_latecomers(m);
+    if (threads == 0 && arrives)
+        arrive_with_block(m);
+    else if (threads == 0)
+        depart_with_block(m);
+    else if (arrives)
+        release(m, clock);
+    else
+        join(&m->warp->known, clock, m->block->thread_count);
+}
+
+static void order_lanes(const struct meeting *m, uint32_t lanes) {
+    uint64_t now = ++m->block->time, times[WARP_SIZE] = {0};
+    if (lanes == existing_lanes(m->block, m->first_thread)) {
+        m->warp->known.times[m->first_thread / WARP_SIZE] = now;
+        return;
+    }
+    FOR_EACH_BIT (lane, lanes)
+        for (uint32_t i = 0; i < WARP_SIZE; i++)
+            times[i] = (lanes >> i & 1) != 0 ? now : MAX_OF(times[i], m->warp->lane_times[lane][i]);
+    FOR_EACH_BIT (lane, lanes)
+        for (uint32_t i = 0; i < WARP_SIZE; i++)
+            m->warp->lane_times[lane][i] = times[i];
+}
+
+static void report_mask(const struct meeting *m, uint32_t lanes, bool is_warning,
+                        const char *summary) {
+    if (lanes != 0)
+        report_finding(&(struct finding){
+            .kind = FINDING_WARP_MASK,
+            .is_warning = is_warning,
+            .summary = summary,
+            .party = party_at(m->block, m->site, first_of(m, lanes), action_at(m->site))});
+}
+
+/* `own` are the gang's lanes that gave the mask `members`, and `present` all in the warp that did.
+ * `sources` is by the gang's lanes, which start at `shift` in the warp. */
+static void meet_lanes(const struct meeting *m, uint32_t own, uint32_t members, uint32_t present,
+                       const uint32_t *sources, uint32_t shift) {
+    uint32_t absent = members & ~present & existing_lanes(m->block, m->first_thread);
+    report_mask(m, own & ~members, false, "a lane takes part, but its mask leaves it out");
+    if ((absent & m->lanes) != 0)
+        report_mask(m, own, false, "lanes that the mask names give another mask");
+    absent &= ~m->lanes;
+    uint32_t misled = 0;
+    FOR_EACH_BIT (lane, absent != 0 && m->site->value_count > 1 ? own : 0)
+        misled |= (absent >> sources[lane - shift] % WARP_SIZE & 1) << lane;
+    report_mask(m, misled, true, "a shuffle reads a lane that the mask names, but that never came");
+    if ((m->warp->departing & own) == 0) {
+        m->warp->departing |= present & members;
+        order_lanes(m, present & members);
+        check_absentees(m->block, m->site, first_of(m, own), m->first_thread, absent);
+        if (absent != 0) {
+            m->warp->absent = absent;
+            m->warp->missed = m->site;
+            m->warp->witness = first_of(m, own);
+        }
+    }
+    m->warp->departing &= ~own;
+}
+
+/* In the thread form, all the members that were live have met when the first of them leaves. */
+static void leave_collective(const struct meeting *m, const struct task *task,
+                             const uint32_t *values) {
+    const uint32_t *sources = values + WARP_SIZE;
+    report_latecomers(m);
+    if (!task->workspace->is_wide) {
+        uint32_t present = task->warp->live | m->lanes;
+        bool is_first = (m->warp->departing & m->lanes) == 0;
+        meet_lanes(m, m->lanes, values[0], is_first ? present : UINT32_MAX, sources,
+                   lowest_bit(m->lanes));
+        return;
+    }
+    for (uint32_t left = m->lanes, own; left != 0; left &= ~own) {
+        uint32_t members = values[lowest_bit(left)];
+        own = 0;
+        for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+            own |= (uint32_t)((left >> lane & 1) != 0 && values[lane] == members) << lane;
+        meet_lanes(m, own, members, own, sources, 0);
+    }
+}
+
+void check_meeting(struct gang *gang, const struct check_site *site, uint32_t lanes,
+                   const uint32_t *values) {
+    struct meeting m = begin(gang, site, lanes);
+    if (site->kind == CHECK_FENCE)
+        note_release(m.block, HAS_FENCED);
+    else if (site->kind == CHECK_COLLECTIVE)
+        leave_collective(&m, task_of(gang), values);
+    else
+        pass_barrier(&m, values[lowest_bit(lanes)], values[WARP_SIZE + lowest_bit(lanes)]);
+}
+
+void checker_note_deadlock(const struct gang *gang, bool is_at_barrier,
+                           struct ir_location location) {
+    const struct block_checks *block = block_of((struct gang *)gang);
+    report_finding(&(struct finding){
+        .kind = is_at_barrier ? FINDING_BARRIER : FINDING_WARP_MASK,
+        .summary = "threads wait for others that cannot come",
+        .party = party_in(&block->work->summary, block->serial, gang->first_thread, location,
+                          is_at_barrier ? "barrier" : "warp operation")});
+}

@@ -1,0 +1,211 @@
+/* Races on one word at a time. Each word keeps its last write and one or two reads.
+ *
+ * Within a launch, atomic and volatile accesses race only with plain stores. The checker makes a
+ * plain store itself, just before the kernel does, so that whoever finds its record finds its value
+ * too, and can tell whether a second store changes anything. */
+#include <string.h>
+
+#include "runtime/checker/block.h"
+
+struct word_access {
+    const struct access *access;
+    struct buffer *buffer; /* NULL in shared memory */
+    uint8_t *memory;       /* the first byte that it touches in this word */
+    const uint8_t *value;  /* that a plain store writes, or NULL */
+    size_t size;
+    uint32_t lane;
+    uint64_t record;
+};
+
+static uint64_t site_record(const struct access *access, uint64_t time) {
+    const struct check_site *site = access->site;
+    uint64_t number = site->number < RECORD_SITES ? site->number : 0;
+    struct ir_location *known = &access->block->work->summary.kernel->locations[number];
+    if (known->line == 0)
+        *known = site->location;
+    return time << RECORD_TIME_SHIFT | number << RECORD_SITE_SHIFT |
+           ((site->flags & SITE_ORDERED) != 0 ? RECORD_ORDERED : 0) | access->gang->first_thread;
+}
+
+static struct memory_place memory_of(const struct word_access *word) {
+    const struct access *access = word->access;
+    uintptr_t address = (uintptr_t)word->memory & ~(uintptr_t)(access->site->size - 1);
+    return word->buffer != NULL
+               ? memory_in(word->buffer, address)
+               : memory_in_window(access->block, SPACE_SHARED,
+                                  (int64_t)(address - (uintptr_t)access->gang->shared));
+}
+
+static bool is_ordered_in_block(const struct block_checks *block, uint32_t thread,
+                                uint64_t record) {
+    uint32_t other = record & RECORD_THREAD;
+    const struct warp_checks *warp = &block->warps[thread / WARP_SIZE];
+    uint64_t time = record_time(record);
+    return record < block->horizon || other == thread ||
+           time < warp->known.times[other / WARP_SIZE] ||
+           (other / WARP_SIZE == thread / WARP_SIZE &&
+            time < warp->lane_times[thread % WARP_SIZE][other % WARP_SIZE]);
+}
+
+/* Any signal may have reached any block that has listened for one. Only a fence publishes data. */
+static bool is_ordered_in_grid(const struct block_checks *block, uint64_t record, bool is_write) {
+    uint64_t serial = record_time(record);
+    unsigned needed =
+        is_write && (record & RECORD_ORDERED) == 0 ? HAS_SIGNALLED | HAS_FENCED : HAS_SIGNALLED;
+    return serial == block->serial ||
+           (block->has_acquired &&
+            (block->work->releases[serial - block->work->summary.first] & needed) == needed);
+}
+
+static bool is_from_launch(const struct checked_work *work, uint64_t record) {
+    return record_time(record) >= work->summary.first && record_time(record) < work->summary.end;
+}
+
+/* Returns whether the access stores what is there already. */
+static bool report_race(const struct word_access *word, uint64_t record, bool is_write) {
+    const struct block_checks *block = word->access->block;
+    bool is_shared = word->buffer == NULL;
+    bool is_same = word->value != NULL && memcmp(word->memory, word->value, word->size) == 0 &&
+                   (record & RECORD_ORDERED) == 0;
+    struct finding finding = {
+        .kind = is_shared ? FINDING_SHARED_RACE : FINDING_GLOBAL_RACE,
+        .summary = is_shared ? "two threads use the same shared memory, and nothing orders them"
+                             : "two blocks use the same memory, and nothing orders them",
+        .party = party_of_access(word->access, word->lane),
+        .other = party_of_record(&block->work->summary,
+                                 is_shared ? block->serial : record_time(record), record, is_write),
+        .memory = memory_of(word)};
+    if (is_same) {
+        finding.kind = FINDING_SAME_VALUE;
+        finding.is_warning = true;
+        finding.summary = "a store races with another access, but leaves the value as it was";
+    }
+    report_finding(&finding);
+    return is_same;
+}
+
+/* Returns RECORD_AGREED if this store and the recorded one race with the same value, or else 0. */
+__attribute__((noinline)) static uint64_t compare(const struct word_access *word, uint64_t record,
+                                                  bool is_write) {
+    const struct block_checks *block = word->access->block;
+    if (!records_overlap(word->record, record))
+        return 0;
+    if (word->buffer != NULL && !is_from_launch(block->work, record)) {
+        struct work_summary other;
+        if ((word->record & record & RECORD_ORDERED) == 0 &&
+            is_from_unordered_work(block->work, record, &other))
+            report_stream_race(party_of_access(word->access, word->lane), &other, record, is_write,
+                               memory_of(word));
+        return 0;
+    }
+    bool is_plain_write = is_write && (record & (RECORD_ORDERED | RECORD_AGREED)) == 0;
+    if ((word->value == NULL && !is_plain_write) ||
+        (word->buffer != NULL ? is_ordered_in_grid(block, record, is_write)
+                              : is_ordered_in_block(block, word->record & RECORD_THREAD, record)))
+        return 0;
+    return report_race(word, record, is_write) && is_write ? RECORD_AGREED : 0;
+}
+
+/* The records of a run of words, and what makes a record too old to matter. */
+struct word_records {
+    uint64_t *writes, *reads, *last_reads; /* the last only in shared memory */
+    uint64_t horizon;
+};
+
+/* The first read stays while it can still race, as whoever writes is often the last to read. */
+static inline void note_read(const struct word_access *word, struct word_records records,
+                             size_t index) {
+    const struct block_checks *block = word->access->block;
+    uint64_t first = records.reads[index];
+    struct work_summary other;
+    bool is_kept = first >= records.horizon;
+    if (is_kept && records.last_reads != NULL) {
+        is_kept = !is_ordered_in_block(block, word->record & RECORD_THREAD, first);
+        records.last_reads[index] = is_kept ? word->record : records.last_reads[index];
+    } else if (is_kept && !is_from_launch(block->work, first)) {
+        is_kept = is_from_unordered_work(block->work, first, &other);
+    }
+    if (!is_kept)
+        records.reads[index] = word->record;
+}
+
+static inline void check_word(const struct word_access *word, struct word_records records,
+                              size_t index) {
+    uint64_t write = __atomic_load_n(&records.writes[index], __ATOMIC_ACQUIRE);
+    uint64_t agreement = write >= records.horizon ? compare(word, write, true) : 0;
+    if (word->access->site->kind == CHECK_LOAD) {
+        note_read(word, records, index);
+        return;
+    }
+    if (records.reads[index] >= records.horizon)
+        compare(word, records.reads[index], false);
+    if (records.last_reads != NULL && records.last_reads[index] >= records.horizon)
+        compare(word, records.last_reads[index], false);
+    if (word->value != NULL && word->size == WORD)
+        memcpy(word->memory, word->value, WORD);
+    else if (word->value != NULL)
+        memcpy(word->memory, word->value, word->size);
+    __atomic_store_n(&records.writes[index], word->record | agreement, __ATOMIC_RELEASE);
+}
+
+/* The bytes that a lane stores, in order. */
+static inline const uint8_t *stored_bytes(const struct access *access, uint32_t lane,
+                                          uint8_t *room) {
+    size_t size = access->site->value_size, count = access->site->value_count;
+    if (count <= 1)
+        return count == 1 ? access->values + lane * size : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *value = access->values + (i * WARP_SIZE + lane) * size;
+        if (size == WORD)
+            memcpy(room + i * WORD, value, WORD);
+        else
+            memcpy(room + i * size, value, size);
+    }
+    return room;
+}
+
+/* `records` start at the word that holds `word.memory`. */
+static inline void check_words(struct word_access word, uint32_t count,
+                               struct word_records records) {
+    size_t size = word.access->site->size;
+    uintptr_t first_word = (uintptr_t)word.memory / WORD;
+    uint64_t common = word.record;
+    word.size = MIN_OF(size, WORD);
+    for (uint32_t end = word.lane + count; word.lane < end; word.lane++) {
+        uint8_t room[64];
+        const uint8_t *value = stored_bytes(word.access, word.lane, room);
+        for (size_t done = 0; done < size; done += WORD, word.memory += word.size) {
+            word.value = value != NULL ? value + done : NULL;
+            word.record = (common + word.lane) | record_bytes((uintptr_t)word.memory, word.size);
+            check_word(&word, records, (uintptr_t)word.memory / WORD - first_word);
+        }
+    }
+}
+
+void check_shared_races(const struct access *access, uint32_t lane, uint32_t count, size_t offset) {
+    const struct block_checks *block = access->block;
+    size_t index = offset / WORD;
+    check_words((struct word_access){.access = access,
+                                     .memory = access->gang->shared + offset,
+                                     .lane = lane,
+                                     .record = site_record(access, block->time)},
+                count,
+                (struct word_records){block->writes + index, block->first_reads + index,
+                                      block->last_reads + index, block->horizon});
+}
+
+void check_global_races(const struct access *access, uint32_t lane, uint32_t count,
+                        struct buffer *buffer, uintptr_t address) {
+    const struct block_checks *block = access->block;
+    size_t index = address / WORD - buffer->start / WORD;
+    if (block->serial >= LATEST_TIME)
+        return;
+    check_words((struct word_access){.access = access,
+                                     .buffer = buffer,
+                                     .memory = (uint8_t *)address,
+                                     .lane = lane,
+                                     .record = site_record(access, block->serial)},
+                count,
+                (struct word_records){buffer->writes + index, buffer->reads + index, NULL,
+                                      block->work->horizon});
+}
