@@ -90,7 +90,7 @@ static void check_value(struct instrumenter *in, struct ir_value *value) {
         add_check(in, value, value, CHECK_FENCE, NULL, 0);
     } else if (value->op == OP_BARRIER) {
         check_barrier(in, value);
-    } else if (ir_has_effect(value, E_COLLECTIVE)) {
+    } else if (ir_has_effect(value, E_COLLECTIVE) && value->op != OP_PRODUCT) {
         bool is_shuffle = value->op == OP_SHUFFLE;
         struct ir_value *operands[] = {value->operands[value->operand_count - 1],
                                        value->operands[is_shuffle]};
