@@ -164,20 +164,30 @@ static void check_buffer_lane(const struct access *access, uint32_t lane, struct
         mark_written(buffer, offset, site->size);
 }
 
+/* Its parameters, and the words that a cooperative launch keeps for the grid's barrier. */
+static bool belongs_to_launch(const struct access *access, uintptr_t address) {
+    const struct execution *execution = access->block->execution;
+    const struct launch_state *launch = &execution->state;
+    uintptr_t barrier = (uintptr_t)launch->environment[1] << 32 | launch->environment[2];
+    size_t size = access->site->size;
+    return (execution->is_cooperative && lies_within(address - barrier, size, sizeof(uint64_t))) ||
+           (access->site->kind == CHECK_LOAD &&
+            lies_within(address - (uintptr_t)launch->parameters, size,
+                        execution->symbol->kernel.parameter_size));
+}
+
 /* A generic address, or a global one outside the arena. */
 static void check_pointer_lane(const struct access *access, uint32_t lane, uintptr_t address) {
     const struct block_checks *block = access->block;
     const struct gang *gang = access->gang;
-    size_t shared = address - (uintptr_t)gang->shared, size = access->site->size;
+    size_t shared = address - (uintptr_t)gang->shared;
     size_t local = address - (uintptr_t)gang->local - lane * block->local.size;
     struct buffer *buffer = slot_at(address) != NULL ? buffer_near(address) : NULL;
     if (shared + SHARED_MARGIN < block->shared.size + (size_t)2 * SHARED_MARGIN)
         check_window_lane(access, lane, SPACE_SHARED, (int64_t)shared);
     else if (local < block->local.size)
         check_window_lane(access, lane, SPACE_LOCAL, (int64_t)local);
-    else if (access->site->kind == CHECK_LOAD &&
-             lies_within(address - (uintptr_t)gang->launch->parameters, size,
-                         block->execution->symbol->kernel.parameter_size))
+    else if (belongs_to_launch(access, address))
         return;
     else if (buffer != NULL || (buffer = buffer_near(address)) != NULL)
         check_buffer_lane(access, lane, buffer, address);

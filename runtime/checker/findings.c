@@ -35,7 +35,7 @@ struct memory_place memory_in(const struct buffer *buffer, uintptr_t address) {
     static const char *const objects[] = {[BUFFER_DEVICE] = "device allocation",
                                           [BUFFER_MANAGED] = "managed allocation",
                                           [BUFFER_PINNED] = "pinned allocation",
-                                          [BUFFER_REGISTERED] = "registered range",
+                                          [BUFFER_REGISTERED] = "registered or mapped range",
                                           [BUFFER_HEAP] = "allocation of a kernel's malloc"};
     if (buffer == NULL)
         return (struct memory_place){.space = "global", .address = address};

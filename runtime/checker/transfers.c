@@ -55,6 +55,8 @@ static struct range touch(const struct checked_work *work, const void *address, 
     if (range.buffer == NULL)
         return range;
     range.offset = (uintptr_t)address - range.buffer->start;
+    if (range.buffer->kind == BUFFER_REGISTERED) /* it may go on in the next mapping */
+        range.size = size = MIN_OF(size, range.buffer->size - range.offset);
     if (range.buffer->is_freed || !lies_within(range.offset, size, range.buffer->size)) {
         report_stray_access(party_of_range(&range), range.buffer, (uintptr_t)address);
         range.buffer = NULL;

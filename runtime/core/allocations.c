@@ -42,12 +42,19 @@ enum status allocation_record(struct allocation *allocation) {
     if (*node != allocation)
         return (*node)->info.kind == MEMORY_REGISTERED ? STATUS_HOST_MEMORY_ALREADY_REGISTERED
                                                        : STATUS_INVALID_VALUE;
+    if (enabled_checks != 0 && allocation->block == NULL &&
+        !checker_register(allocation->info.base, allocation->info.size)) {
+        tdelete(allocation, &memory.tree, compare_ranges);
+        return STATUS_OUT_OF_MEMORY;
+    }
     allocation->info.id = new_unique_id();
     list_append(&memory.all, &allocation->link);
     return STATUS_OK;
 }
 
 void allocation_forget(struct allocation *allocation) {
+    if (enabled_checks != 0 && allocation->block == NULL)
+        checker_release(allocation->info.base);
     tdelete(allocation, &memory.tree, compare_ranges);
     list_remove(&allocation->link);
 }
@@ -115,11 +122,6 @@ enum status allocation_create(const struct memory_info *info, size_t alignment,
         info->kind == MEMORY_REGISTERED ? STATUS_OK : take_block(allocation, alignment);
     if (status == STATUS_OK)
         status = allocation_record(allocation);
-    if (status == STATUS_OK && enabled_checks != 0 && info->kind == MEMORY_REGISTERED &&
-        !checker_register(info->base, info->size)) {
-        allocation_forget(allocation);
-        status = STATUS_OUT_OF_MEMORY;
-    }
     if (status == STATUS_OK)
         *result = allocation;
     else
@@ -144,8 +146,6 @@ void allocation_release(struct allocation *allocation) {
 }
 
 void allocation_destroy(struct allocation *allocation) {
-    if (enabled_checks != 0 && allocation->info.kind == MEMORY_REGISTERED)
-        checker_release(allocation->info.base);
     allocation_forget(allocation);
     allocation_release(allocation);
 }

@@ -157,7 +157,8 @@ static struct checked_work *new_transfer_checks(void *payload) {
 }
 
 static struct work describe(struct transfer *transfer) {
-    static const struct work_kind kind = {.run = run_transfer, .new_checks = new_transfer_checks, .label = label_transfer};
+    static const struct work_kind kind = {
+        .run = run_transfer, .new_checks = new_transfer_checks, .label = label_transfer};
     merge_rows(transfer);
     const struct extent *extent = &transfer->extent;
     uint64_t units = (size_of(extent) - 1) / UNIT + 1;

@@ -13,7 +13,7 @@ struct event {
     unsigned flags;
     struct event_counters *counters; /* of an interprocess event, which has no marker */
     struct capture_point captured;   /* guarded by the graphs' lock */
-    struct work_clock *clock; /* the checker's */
+    struct work_clock *clock;        /* the checker's */
 
     /* Guarded by the scheduler's lock. */
     struct marker marker; /* of the latest record; its stream is NULL if there was none */

@@ -71,7 +71,13 @@ static enum status share(struct allocation *allocation, const struct context *co
         return STATUS_OK;
     scheduler_lock();
     bool is_idle = list_is_empty(&context->busy_streams);
+    if (enabled_checks != 0) { /* it can't see what other processes write */
+        checker_note_unknown_write(allocation->info.base, SIZE_MAX);
+        checker_open_memory();
+    }
     allocation->is_exported = is_idle && share_block(allocation->block);
+    if (enabled_checks != 0)
+        checker_close_memory();
     scheduler_unlock();
     if (!is_idle)
         return STATUS_NOT_READY;

@@ -96,7 +96,8 @@ static void label_launch(const void *payload, struct work_label *label) {
 
 static struct checked_work *new_launch_checks(void *payload) {
     struct launch *launch = payload;
-    return launch->execution.checks = checker_new_launch(&launch->execution, &launch->version->checked);
+    return launch->execution.checks =
+               checker_new_launch(&launch->execution, &launch->version->checked);
 }
 
 static uint64_t volume(const uint32_t size[3]) {
@@ -212,8 +213,9 @@ static void estimate_launch(struct work *work) {
 
 static enum status submit(const struct launch_request *request, const struct function *function,
                           struct stream *stream, char *parameters) {
-    static const struct work_kind kind = {start_launch, run_launch, finish_launch, estimate_launch,
-                                          label_launch, .new_checks = new_launch_checks};
+    static const struct work_kind kind = {start_launch,  run_launch,
+                                          finish_launch, estimate_launch,
+                                          label_launch,  .new_checks = new_launch_checks};
     struct kernel *kernel = function->kernel;
     struct launch launch = {.parameters = parameters, .context = stream->context};
     struct specialisation wanted = specialise(request, stream->context);

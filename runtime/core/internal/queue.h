@@ -41,7 +41,7 @@ struct stream {
     _Atomic int priority;
     struct capture_member *_Atomic capture; /* changes under the graphs' lock */
     struct operation **recording;           /* if set, work goes there, for a graph's node */
-    struct timeline timeline; /* the checker's */
+    struct timeline timeline;               /* the checker's */
 
     /* Guarded by the scheduler's lock. */
     struct command *first, *last;
@@ -83,8 +83,8 @@ struct work {
      * first member, which is a pointer to them, is made to point there. */
     const void *attachment;
     size_t attachment_size;
-    bool is_short;      /* handing it to another thread would take longer than doing it */
-    bool ignores_depth; /* the caller uses queue_limit_depth instead */
+    bool is_short;               /* handing it to another thread would take longer than doing it */
+    bool ignores_depth;          /* the caller uses queue_limit_depth instead */
     struct checked_work *checks; /* the queue's own, under the checker */
 };
 
