@@ -16,7 +16,7 @@ from runtimes import Cuda, RaceError
 from sources import compile_ptx
 from worker import Worker
 
-GROUPS = ["memory", "races", "all"]
+GROUPS = ["memory", "races"]
 
 
 def open_checked(driver: Path, group: str, folder: str) -> Cuda:

@@ -164,9 +164,53 @@ static inline const uint8_t *stored_bytes(const struct access *access, uint32_t 
     return room;
 }
 
+/* The usual case, in tight loops: whole words, whose records are all old, or are from
+ * this same thread or, in global memory, block. False, with nothing changed, for any other. */
+__attribute__((always_inline)) static inline bool
+check_quiet_words(const struct word_access *word, size_t count, struct word_records records) {
+    const struct check_site *site = word->access->site;
+    const struct block_checks *block = word->access->block;
+    bool is_shared = records.last_reads != NULL, is_load = site->kind == CHECK_LOAD;
+    if (site->size < WORD || site->value_count > 1 ||
+        (is_shared ? block->time != record_time(block->horizon)
+                   : record_time(records.horizon) != block->work->summary.first))
+        return false;
+    uint64_t identity = is_shared ? RECORD_THREAD : LATEST_TIME << RECORD_TIME_SHIFT;
+    uint64_t first = (word->record + word->lane) | RECORD_BYTES, horizon = records.horizon;
+    uint64_t is_foreign = 0, shift = (uint64_t)__builtin_ctz(site->size / WORD);
+    uint64_t *last_reads = is_shared ? records.last_reads : records.reads;
+    size_t words = count << shift;
+#define IS_FOREIGN(record) (((record) >= horizon) & ((((record) ^ own) & identity) != 0))
+    for (size_t i = 0; i < words; i++) {
+        uint64_t own = first + (i >> shift);
+        is_foreign |= IS_FOREIGN(records.writes[i]);
+        if (!is_load)
+            is_foreign |= IS_FOREIGN(records.reads[i]) | IS_FOREIGN(last_reads[i]);
+    }
+    if (is_foreign != 0)
+        return false;
+    if (site->value_count == 1)
+        memcpy(word->memory, word->access->values + (size_t)word->lane * site->size, words * WORD);
+    atomic_thread_fence(memory_order_release);
+    for (size_t i = 0; i < words && !is_load; i++)
+        records.writes[i] = first + (i >> shift);
+    for (size_t i = 0; i < words && is_load; i++) {
+        uint64_t own = first + (i >> shift), read = records.reads[i];
+        if (read < horizon)
+            records.reads[i] = own;
+        else if (is_shared && IS_FOREIGN(read))
+            last_reads[i] = own;
+    }
+#undef IS_FOREIGN
+    return true;
+}
+
 /* `records` start at the word that holds `word.memory`. */
-static inline void check_words(struct word_access word, uint32_t count,
-                               struct word_records records) {
+__attribute__((always_inline)) static inline void
+check_words(struct word_access word, uint32_t count, struct word_records records) {
+    if (count == 1 && word.access->site->size == WORD ? check_quiet_words(&word, 1, records)
+                                                      : check_quiet_words(&word, count, records))
+        return;
     size_t size = word.access->site->size;
     uintptr_t first_word = (uintptr_t)word.memory / WORD;
     uint64_t common = word.record;
