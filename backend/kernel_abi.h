@@ -11,6 +11,7 @@
 #include "ir/module.h"
 #include "ir/opcodes.h"
 #include "ir/product.h"
+#include "ir/texture.h"
 
 enum {
     WARP_SIZE = 32,
@@ -67,6 +68,10 @@ struct kernel_services {
                   struct ir_location location);
     uint64_t (*builtin)(struct gang *gang, enum ir_builtin builtin, uint32_t lane,
                         const uint64_t *arguments, struct ir_location location);
+    /* `words` are the operands and then the results of OP_TEXTURE, each an array by lane. An
+     * operand that is 0 and a result that is unused may be NULL. */
+    void (*texture)(struct gang *gang, enum ir_texture_request request, uint64_t detail,
+                    uint32_t lanes, uint32_t *const *words, struct ir_location location);
     /* Ends the launch if it is past its time limit. */
     void (*check_time)(struct gang *gang, struct ir_location location);
     uint64_t (*clock)(void); /* nanoseconds since the epoch, never decreasing */

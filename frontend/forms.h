@@ -21,6 +21,8 @@
  *     i    an integer constant              x  like a, or the address of a symbol
  *     m    an address in brackets           l  a label
  *     t    a list of branch targets         c  all the operands of a call
+ *     g    [image, coordinates]             h  [image], a texture or a surface
+ *     v    a 32-bit value, or up to four of them in braces
  * The type is the instruction's first unless it is given: a1 has the second, a:u32 is a u32, and
  * a:wide is twice as wide as the first. A source predicate may be negated with `!`.
  *     |p   may be followed by |predicate    _  may be the sink, `_`

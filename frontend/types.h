@@ -85,6 +85,14 @@ enum ptx_type_class {
     X(VOLATILE, "volatile") X(CV, "cv") X(CG, "cg") X(NC, "nc") X(TO, "to")                        \
     X(ROW, "row") X(TRANS, "trans")                                                                \
     X(NOINC, "noinc") X(NO_COMPLETE, "noComplete") X(EXPECT_TX, "expect_tx")                       \
+    X(1D, "1d") X(2D, "2d") X(3D, "3d") X(CUBE, "cube") X(A1D, "a1d") X(A2D, "a2d")                \
+        X(ACUBE, "acube")                                                                          \
+    X(LEVEL, "level") X(GRAD, "grad") X(TRAP, "trap") X(ZERO, "zero")                              \
+    X(RED_CHANNEL, "r") X(GREEN_CHANNEL, "g") X(BLUE_CHANNEL, "b") X(ALPHA_CHANNEL, "a")           \
+    X(WIDTH, "width") X(HEIGHT, "height") X(DEPTH, "depth") X(ARRAY_SIZE, "array_size")            \
+        X(LEVELS, "num_mipmap_levels") X(SAMPLES, "num_samples")                                   \
+        X(NORMALIZED, "normalized_coords") X(FILTER, "filter_mode") X(X_MODE, "addr_mode_0")       \
+        X(Y_MODE, "addr_mode_1") X(Z_MODE, "addr_mode_2") X(MEMORY_LAYOUT, "memory_layout")        \
     X(UP, "up") X(DOWN, "down") X(BFLY, "bfly") X(IDX, "idx")                                      \
     X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(BALLOT, "ballot") X(SYNC, "sync")               \
     X(ALIGNED, "aligned")

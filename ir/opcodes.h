@@ -113,6 +113,7 @@ enum ir_effect {
     X(CLOCK,        "clock",        "d",    E_READS)  /* nanoseconds */                            \
     X(FAULT_IF,     "fault_if",     "-p",   E_WRITES) /* mode: ir_fault */                         \
     X(BUILTIN,      "builtin",      "d*",   E_READS | E_WRITES) /* mode: ir_builtin; i64s */       \
+    X(TEXTURE,      "texture",      "-*",   E_READS)  /* see ir/texture.h */                       \
     X(CALL,         "call",         "-*",   E_READS | E_WRITES) /* `symbol`; `count` results */    \
     X(CALL_POINTER, "call_pointer", "-d*",  E_READS | E_WRITES)                                    \
                                                                                                    \

@@ -12,6 +12,8 @@ static const char *const orders[] = {"weak", "relaxed", "acquire", "release", "a
 static const char *const comparisons[] = {"eq", "ne", "ult", "ule", "slt", "sle"};
 static const char *const roundings[] = {"nearest", "zero", "down", "up"};
 static const char *const barriers[] = {"sync", "arrive", "count", "all", "any"};
+static const char *const texture_requests[] = {"sample", "gather", "query", "surface",
+                                               "surface_query"};
 static const char *const builtins[] = {"vprintf", "malloc", "free", "assert_fail"};
 static const char *const faults[] = {"trap",         "stack_overflow", "call_target",
                                      "branch_index", "misaligned",     "partial_warp"};
@@ -25,9 +27,10 @@ static const char *const specials[] = {
     "nsmid",   "gridid",  "dynamic_smem", "total_smem", "envreg"};
 
 static const char *const *const mode_names[OP_COUNT] = {
-    [OP_SPECIAL] = specials, [OP_COMPARE] = comparisons, [OP_FCOMPARE] = relations,
-    [OP_FROUND] = roundings, [OP_ATOMIC] = atomics,      [OP_REDUCE] = atomics,
-    [OP_BARRIER] = barriers, [OP_BUILTIN] = builtins,    [OP_FAULT_IF] = faults,
+    [OP_SPECIAL] = specials, [OP_COMPARE] = comparisons,      [OP_FCOMPARE] = relations,
+    [OP_FROUND] = roundings, [OP_ATOMIC] = atomics,           [OP_REDUCE] = atomics,
+    [OP_BARRIER] = barriers, [OP_TEXTURE] = texture_requests, [OP_BUILTIN] = builtins,
+    [OP_FAULT_IF] = faults,
 };
 
 static int print_operand(FILE *output, const struct ir_value *value) {
@@ -77,7 +80,8 @@ static void print_value(FILE *output, const struct ir_divergence *divergence,
                         const struct ir_value *value) {
     const struct ir_block *block = value->block;
     int width = fprintf(output, "    ");
-    if (value->type != VOID || value->op == OP_CALL || value->op == OP_PRODUCT)
+    if (value->type != VOID || value->op == OP_CALL || value->op == OP_PRODUCT ||
+        value->op == OP_TEXTURE)
         width += fprintf(output, "%%%u = ", value->id);
     width += print_operation(output, value);
     for (uint32_t i = 0; i < value->operand_count; i++) {

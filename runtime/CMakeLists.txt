@@ -22,12 +22,16 @@ file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "${rows}")
 
 # heddle lives in other people's processes. So LLVM and the C++ library are hidden inside the core,
 # their static objects are never destroyed, and the core stays once it is loaded.
-file(GLOB sources CONFIGURE_DEPENDS core/*.c core/graph/*.c exec/*.c trace/*.c checker/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c core/graph/*.c exec/*.c texture/*.c trace/*.c
+     checker/*.c)
 add_library(heddle_core SHARED ${sources})
 set_source_files_properties(exec/products.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 target_include_directories(heddle_core PUBLIC ${view} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heddle_core PRIVATE heddle_frontend heddle_backend PkgConfig::YAML
                       Threads::Threads ${CMAKE_DL_LIBS} m)
+# The sampler is written as loops over lanes, for the C compiler to vectorise.
+set_source_files_properties(texture/sampler.c texture/service.c texture/texels.c PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-trapping-math")
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
 target_link_options(heddle_core PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${exports}

@@ -16,7 +16,7 @@ runtime_calls() {
         -e 's/^(HOOK|PURE_CALL)\([^,]+, (cuda\w+).*/yes \2/p' \
         -e 's/^TRANSFER\((\w+).*/yes \1\nyes \1Async/p' \
         -e 's/^MISSING(_WITH)?\((cuda\w+).*/no \2/p' runtime/cudart/calls.def |
-        sed -E 's/_v[0-9]$//'
+        sed -E 's/_(v[0-9]|ptds)$//'
 }
 
 # A call counts as implemented if any of its versions is. A row holds the names with one first word.

@@ -294,8 +294,8 @@ static struct needs find_needs(const struct ir_program *program) {
                 needs.has_yield |= value->op == OP_YIELD;
                 needs.must_suspend |= value->op == OP_PAUSE || (is_barrier && routine->index > 0) ||
                                       (meets_lanes && program->width == 1);
-                needs.leaves_kernel |=
-                    value->op == OP_CALL || value->op == OP_BUILTIN || value->op == OP_FAULT_IF;
+                needs.leaves_kernel |= value->op == OP_CALL || value->op == OP_BUILTIN ||
+                                       value->op == OP_TEXTURE || value->op == OP_FAULT_IF;
             }
         }
     }

@@ -153,6 +153,9 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
         return LLVMBuildPtrToInt(e->b, window_pointer(e, value->space), e->i64, "");
     case OP_CLOCK:
         return call_service(e, SERVICE(clock), e->i64, NULL, 0);
+    case OP_TEXTURE:
+        emit_texture(e, value);
+        return NULL;
     case OP_BUILTIN:
         call_builtin(e, value);
         return NULL;

@@ -1,6 +1,7 @@
 /* Holds an instruction's operands to its row, so that its lowering can trust them, and gives
  * constants their final bits. Where the manual and ptxas differ, this follows ptxas. */
 #include "frontend/parse/parser.h"
+#include "ir/texture.h"
 
 enum { MAX_ACCESS_BITS = 256, MAX_PIECES = 4 };
 
@@ -236,11 +237,55 @@ static void check_value(const struct check *check, struct ptx_operand *operand) 
     }
 }
 
+/* Returns how many there are. */
+static uint32_t check_words(struct check check, struct ptx_operand *words) {
+    check.rule = (struct ptx_rule){.letter = 'a', .type = TYPE_B32};
+    check.is_lane = true;
+    if (words->kind != OPERAND_VECTOR) {
+        check_scalar(&check, words);
+        return 1;
+    }
+    if (words->count > MAX_PIECES)
+        FAIL(&check, words, "expected a vector of at most %d", MAX_PIECES);
+    check_lanes(check, words);
+    return words->count;
+}
+
+static void check_handle(const struct check *check, const struct ptx_operand *handle) {
+    if (handle->kind == OPERAND_REGISTER)
+        check_address_register(check, handle, 64);
+    else if (handle->kind != OPERAND_SYMBOL || handle->symbol->unsupported == NULL)
+        FAIL(check, handle, "expected a texture or a surface");
+}
+
+static void check_image(const struct check *check, struct ptx_operand *image) {
+    /* Old PTX names a texture reference without brackets. */
+    if (check->rule.letter == 'h' || image->kind == OPERAND_SYMBOL) {
+        check_handle(check, image);
+        return;
+    }
+    if (image->kind != OPERAND_TUPLE || !image->is_address || image->count > 3)
+        FAIL(check, image, "expected [a texture or a surface, coordinates]");
+    for (uint32_t i = 0; i + 1 < image->count; i++)
+        check_handle(check, &image->elements[i]);
+    enum ir_geometry geometry = GEOMETRY_1D;
+    while (!check->mnemonic->has[MOD_1D + geometry])
+        geometry++;
+    uint32_t needed = ir_coordinate_count(geometry) + ir_is_layered(geometry);
+    struct ptx_operand *coordinates = &image->elements[image->count - 1];
+    if (check_words(*check, coordinates) < needed)
+        FAIL(check, coordinates, "'%s' needs %u coordinates", check->mnemonic->text, needed);
+}
+
 static void check_operand(struct check *check, struct ptx_operand *operand, bool is_first) {
     if (check->rule.may_be_predicate && operand->type == TYPE_PRED)
         check->rule.type = TYPE_PRED;
     if (check->rule.letter == 'm') {
         check_address(check, operand, is_first);
+    } else if (check->rule.letter == 'g' || check->rule.letter == 'h') {
+        check_image(check, operand);
+    } else if (check->rule.letter == 'v') {
+        check_words(*check, operand);
     } else if (check->rule.letter == 't') {
         if (operand->kind != OPERAND_TUPLE || operand->is_address)
             FAIL(check, operand, "expected the label of a .branchtargets list");

@@ -60,6 +60,8 @@ static enum status deactivate(struct context *context) {
     destroy_streams_of(context);
     destroy_events_of(context);
     unload_modules_of(context);
+    destroy_textures_of(context);
+    destroy_arrays_of(context);
     free_memory_of(context);
     device_heap_clear(&context->heap);
     free(context->peers);

@@ -22,6 +22,7 @@
 #include "runtime/core/status.h"
 #include "runtime/core/stream.h"
 #include "runtime/core/task.h"
+#include "runtime/core/texture.h"
 #include "runtime/trace/trace.h"
 
 #endif

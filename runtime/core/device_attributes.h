@@ -47,7 +47,7 @@
     X(UNIFIED_ADDRESSING, 41, 1)                             \
     X(MAXIMUM_TEXTURE1D_LAYERED_WIDTH, 42, 32768)            \
     X(MAXIMUM_TEXTURE1D_LAYERED_LAYERS, 43, 2048)            \
-    X(CAN_TEX2D_GATHER, 44, 0)                               \
+    X(CAN_TEX2D_GATHER, 44, 1)                               \
     X(MAXIMUM_TEXTURE2D_GATHER_WIDTH, 45, 32768)             \
     X(MAXIMUM_TEXTURE2D_GATHER_HEIGHT, 46, 32768)            \
     X(MAXIMUM_TEXTURE3D_WIDTH_ALTERNATE, 47, 8192)           \

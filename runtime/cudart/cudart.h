@@ -3,6 +3,7 @@
 #define HEDDLE_RUNTIME_CUDART_CUDART_H
 
 #include "runtime/cudart/graph_types.h"
+#include "runtime/cudart/texture_types.h"
 #include "runtime/cudart/types.h"
 
 #ifndef CUDART_LINKAGE

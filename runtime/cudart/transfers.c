@@ -64,17 +64,52 @@ static struct extent core_extent(struct cudaExtent extent) {
     return (struct extent){extent.width, extent.height, extent.depth};
 }
 
+/* The width counts texels if an array takes part, and else bytes. */
+static int find_unit(const struct cudaMemcpy3DParms *copy, size_t *unit) {
+    cudaArray_const_t arrays[] = {copy->srcArray, copy->dstArray};
+    const void *pointers[] = {copy->srcPtr.ptr, copy->dstPtr.ptr};
+    size_t texel = 0;
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        if (arrays[i] == NULL)
+            continue;
+        struct array_shape shape;
+        enum status status = heddle_array_shape(arrays[i], &shape);
+        if (status != STATUS_OK)
+            return status;
+        if (pointers[i] != NULL || (texel != 0 && texel != texel_size(shape.layout)))
+            return cudaErrorInvalidValue;
+        texel = texel_size(shape.layout);
+    }
+    *unit = MAX_OF(texel, 1);
+    return cudaSuccess;
+}
+
+static cudaError_t locate_in_array(cudaArray_const_t array, struct cudaPos position, size_t unit,
+                                   struct cudaExtent bytes, struct region *region) {
+    struct extent extent = core_extent(bytes);
+    if (__builtin_mul_overflow(position.x, unit, &position.x))
+        return cudaErrorInvalidValue;
+    return (cudaError_t)heddle_array_region(array, position.x, position.y, position.z, &extent,
+                                            region);
+}
+
 cudaError_t cudaMemcpy3D_in(const struct cudaMemcpy3DParms *copy, cudaStream_t stream,
                             enum completion completion) {
     TRY(enter_context());
     REQUIRE(copy != NULL);
     TRY(check_kind(copy->kind));
-    if (copy->srcArray != NULL || copy->dstArray != NULL)
-        return finish(heddle_unsupported("a copy to or from a CUDA array"));
+    size_t unit;
+    struct cudaExtent bytes = copy->extent;
+    TRY(find_unit(copy, &unit));
+    REQUIRE(!__builtin_mul_overflow(bytes.width, unit, &bytes.width));
     struct region to, from;
-    TRY(locate(copy->dstPtr, copy->dstPos, copy->extent, destination_side(copy->kind), &to));
-    TRY(locate(copy->srcPtr, copy->srcPos, copy->extent, source_side(copy->kind), &from));
-    struct extent extent = core_extent(copy->extent);
+    TRY(copy->dstArray != NULL
+            ? locate_in_array(copy->dstArray, copy->dstPos, unit, bytes, &to)
+            : locate(copy->dstPtr, copy->dstPos, bytes, destination_side(copy->kind), &to));
+    TRY(copy->srcArray != NULL
+            ? locate_in_array(copy->srcArray, copy->srcPos, unit, bytes, &from)
+            : locate(copy->srcPtr, copy->srcPos, bytes, source_side(copy->kind), &from));
+    struct extent extent = core_extent(bytes);
     return finish(heddle_copy_region(&to, &from, &extent, stream, completion));
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/exec/products.h"
 #include "runtime/exec/reports.h"
 #include "runtime/exec/shuffle.h"
+#include "runtime/texture/texture.h"
 
 /* Pauses in a turn before other work gets one. A cooperative block waits for blocks that may not
  * have started; any other is most likely waiting for a block that another CPU is running. */
@@ -308,6 +309,7 @@ const struct kernel_services wide_form_services = {
     .multiply = multiply_fragments,
     .fault = fail_by_fault,
     .builtin = call_builtin,
+    .texture = serve_texture,
     .check_time = fail_if_overdue,
     .clock = read_clock,
     .check_start = start_checks,
@@ -323,6 +325,7 @@ const struct kernel_services thread_form_services = {
     .pause = pause_lane,
     .fault = fail_by_fault,
     .builtin = call_builtin,
+    .texture = serve_texture,
     .check_time = fail_if_overdue,
     .clock = read_clock,
     .check_start = start_checks,

@@ -216,10 +216,58 @@ static void print_graph_types(void) {
     FIELD(cudaGraphExecUpdateResultInfo, errorFromNode);
 }
 
+static void print_textures(void) {
+    VALUE(cudaChannelFormatKindSigned);
+    VALUE(cudaChannelFormatKindUnsigned);
+    VALUE(cudaChannelFormatKindFloat);
+    VALUE(cudaChannelFormatKindNone);
+    VALUE(cudaChannelFormatKindUnsignedNormalized8X1);
+    VALUE(cudaChannelFormatKindSignedNormalized8X1);
+    VALUE(cudaChannelFormatKindSignedNormalized16X4);
+    VALUE(cudaChannelFormatKindUnsignedNormalized1010102);
+    VALUE(cudaReadModeElementType);
+    VALUE(cudaReadModeNormalizedFloat);
+    VALUE(sizeof(struct cudaResourceDesc));
+    FIELD(struct cudaResourceDesc, resType);
+    FIELD(struct cudaResourceDesc, res.array.array);
+    FIELD(struct cudaResourceDesc, res.linear.devPtr);
+    FIELD(struct cudaResourceDesc, res.linear.desc);
+    FIELD(struct cudaResourceDesc, res.linear.sizeInBytes);
+    FIELD(struct cudaResourceDesc, res.pitch2D.devPtr);
+    FIELD(struct cudaResourceDesc, res.pitch2D.desc);
+    FIELD(struct cudaResourceDesc, res.pitch2D.width);
+    FIELD(struct cudaResourceDesc, res.pitch2D.height);
+    FIELD(struct cudaResourceDesc, res.pitch2D.pitchInBytes);
+    VALUE(sizeof(struct cudaTextureDesc));
+    FIELD(struct cudaTextureDesc, addressMode);
+    FIELD(struct cudaTextureDesc, filterMode);
+    FIELD(struct cudaTextureDesc, readMode);
+    FIELD(struct cudaTextureDesc, sRGB);
+    FIELD(struct cudaTextureDesc, borderColor);
+    FIELD(struct cudaTextureDesc, normalizedCoords);
+    FIELD(struct cudaTextureDesc, maxAnisotropy);
+    FIELD(struct cudaTextureDesc, mipmapFilterMode);
+    FIELD(struct cudaTextureDesc, mipmapLevelBias);
+    FIELD(struct cudaTextureDesc, minMipmapLevelClamp);
+    FIELD(struct cudaTextureDesc, maxMipmapLevelClamp);
+    FIELD(struct cudaTextureDesc, disableTrilinearOptimization);
+    FIELD(struct cudaTextureDesc, seamlessCubemap);
+    VALUE(sizeof(struct cudaResourceViewDesc));
+    FIELD(struct cudaResourceViewDesc, format);
+    FIELD(struct cudaResourceViewDesc, width);
+    FIELD(struct cudaResourceViewDesc, height);
+    FIELD(struct cudaResourceViewDesc, depth);
+    FIELD(struct cudaResourceViewDesc, firstMipmapLevel);
+    FIELD(struct cudaResourceViewDesc, lastMipmapLevel);
+    FIELD(struct cudaResourceViewDesc, firstLayer);
+    FIELD(struct cudaResourceViewDesc, lastLayer);
+}
+
 int main(void) {
     print_graph_types();
     print_values();
     print_properties();
     print_structs();
+    print_textures();
     return 0;
 }

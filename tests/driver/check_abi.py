@@ -24,6 +24,8 @@ def run(*command: str | Path, source: str | None = None) -> str:
 def expressions(declarations: str) -> list[str]:
     """Every constant, and every type's size and alignment, and every member's place."""
     found = re.findall(r"\b(?:CU_|CUDA_ERROR_)\w+", declarations)
+    found += re.findall(r"\bCUDA_ARRAY3D_\w+(?= =)", declarations)
+    found += ["sizeof(CUDA_RESOURCE_DESC)", "offsetof(CUDA_RESOURCE_DESC, res.pitch2D.width)"]
     found += re.findall(r"#define (CU_\w+)", (DRIVER / "include/cuda_types.h").read_text())
     flat = re.sub(r"struct \{[^{}]*\} (clusterDim|allocFlags)", r"int \1", declarations)
     flat = re.sub(r"union \{([^{}]*)\};", r"\1", flat)

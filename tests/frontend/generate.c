@@ -39,7 +39,12 @@ static const char *random_mnemonic(const char *syntax, uint64_t *seed) {
 static const char *operand_for(const struct ptx_rule *rule) {
     switch (rule->letter) {
     case 'm':
+    case 'h':
         return "[b64]";
+    case 'g':
+        return "[b64, {b32, b32, b32, b32}]";
+    case 'v':
+        return "{b32, b32}";
     case 'i':
         return "8";
     case 'l':

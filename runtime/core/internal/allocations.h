@@ -28,7 +28,7 @@ void memory_lock(void);
 /* Returns `status`. */
 enum status memory_unlock(enum status status);
 
-/* Zeroed memory for a module. These two take the lock themselves. */
+/* Zeroed memory for a module or an array. These two take the lock themselves. */
 enum status allocate_variable(const struct memory_info *info, size_t alignment, void **address);
 void free_variable(void *address);
 

@@ -75,6 +75,8 @@ void context_fail(struct context *context, enum status error);
 void destroy_streams_of(struct context *context);
 void destroy_events_of(struct context *context);
 void unload_modules_of(struct context *context);
+void destroy_textures_of(struct context *context);
+void destroy_arrays_of(struct context *context);
 void free_memory_of(struct context *context);
 
 #endif

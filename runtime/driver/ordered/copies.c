@@ -14,12 +14,14 @@ struct place {
     CUmemorytype type;
     const void *host;
     CUdeviceptr device;
+    CUarray array;
     size_t x, y, z, pitch, height;
 };
 
 #define PLACE(copy, side, z, height)                                                    \
     ((struct place){(copy)->side##MemoryType, (copy)->side##Host, (copy)->side##Device, \
-                    (copy)->side##XInBytes, (copy)->side##Y, z, (copy)->side##Pitch, height})
+                    (copy)->side##Array, (copy)->side##XInBytes, (copy)->side##Y, z,    \
+                    (copy)->side##Pitch, height})
 #define PLACE_3D(copy, side) PLACE(copy, side, (copy)->side##Z, (copy)->side##Height)
 
 static CUresult copy_bytes(void *to, enum side to_side, const void *from, enum side from_side,
@@ -36,7 +38,8 @@ static CUresult check_contexts(CUcontext to, CUcontext from) {
 
 static CUresult locate(struct place place, const struct extent *extent, struct region *region) {
     if (place.type == CU_MEMORYTYPE_ARRAY)
-        return driver_result(heddle_unsupported("a copy to or from a CUDA array"));
+        return driver_result(heddle_array_region((struct array *)place.array, place.x, place.y,
+                                                 place.z, extent, region));
     REQUIRE(place.type >= CU_MEMORYTYPE_HOST && place.type <= CU_MEMORYTYPE_UNIFIED);
     bool has_rows = extent->height > 1 || extent->depth > 1, has_slices = extent->depth > 1;
     REQUIRE(!has_rows || (place.x <= place.pitch && extent->width <= place.pitch - place.x));

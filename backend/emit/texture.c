@@ -1,0 +1,33 @@
+/* One call of the runtime serves all lanes. It gets the operands and the results that are used as
+ * arrays by lane, and NULL for the others. */
+#include "backend/emit/emitter.h"
+
+static bool is_zero(const struct ir_value *value) {
+    return value->op == OP_CONSTANT && value->immediate == 0;
+}
+
+void emit_texture(struct emitter *e, const struct ir_value *value) {
+    enum { ARRAY_COUNT = TEXTURE_OPERAND_COUNT + TEXTURE_RESULT_COUNT };
+    LLVMValueRef arrays[ARRAY_COUNT] = {0};
+    LLVMValueRef *results = arrays + TEXTURE_OPERAND_COUNT;
+    for (uint32_t i = 0; i < TEXTURE_OPERAND_COUNT; i++) {
+        if (is_zero(value->operands[i]))
+            continue;
+        arrays[i] = begin_result(e, I32).array;
+        write_lanes(e, arrays[i], value->operands[i]);
+    }
+    for (const struct ir_value *part = value->next; part->op == OP_RESULT; part = part->next)
+        results[part->immediate] = begin_result(e, I32).array;
+
+    LLVMValueRef words = new_slot(e, LLVMArrayType2(e->pointer, ARRAY_COUNT));
+    for (uint32_t i = 0; i < ARRAY_COUNT; i++)
+        LLVMBuildStore(e->b, arrays[i] != NULL ? arrays[i] : LLVMConstNull(e->pointer),
+                       element_pointer(e, e->pointer, words, word(e, i)));
+    note_call_site(e, value->location);
+    call_service(e, SERVICE(texture), LLVMVoidTypeInContext(e->context),
+                 VALUES(e->gang, word(e, value->mode), LLVMConstInt(e->i64, value->immediate, 0),
+                        e->mask, words, location_word(e, value->location)));
+
+    for (const struct ir_value *part = value->next; part->op == OP_RESULT; part = part->next)
+        read_parts(e, results[part->immediate], e->i32, define(e, part)->parts);
+}
