@@ -106,6 +106,13 @@ ALWAYS_INLINE bool passes_in_buffer(struct buffer *buffer, uintptr_t address, si
     return fills || is_written(buffer, offset, size);
 }
 
+/* CUB's merges read one key ahead, and drop it by a later test if it lay past the end. */
+SELDOM bool is_library_read_ahead(const struct access *access, int64_t offset) {
+    struct party party = party_of_access(access, 0);
+    return offset > 0 && access->block->shared.states[offset - 1] == BYTE_WRITTEN &&
+           (strstr(party.name, "cub::") != NULL || strstr(party.file, "/cub/") != NULL);
+}
+
 static void check_window_lane(const struct access *access, uint32_t lane, enum ir_space space,
                               int64_t offset) {
     const struct check_site *site = access->site;
@@ -124,7 +131,8 @@ static void check_window_lane(const struct access *access, uint32_t lane, enum i
         report_misaligned(access, lane, memory_in_window(block, space, offset));
     else if (space == SPACE_SHARED && block->writes != NULL)
         check_shared_races(access, lane, 1, (size_t)offset);
-    if (reads_unwritten(site, window->states, (size_t)offset))
+    if (reads_unwritten(site, window->states, (size_t)offset) &&
+        !is_library_read_ahead(access, offset))
         report_unwritten(access, lane, memory_in_window(block, space, offset));
     if (site->kind != CHECK_LOAD)
         memset(window->states + offset, BYTE_WRITTEN, site->size);
