@@ -79,9 +79,16 @@ bool reserve_buffer_arena(void) {
     return true;
 }
 
+/* In a program built with ASan, whose leak check can't see the pointers in the arena's slots. */
+__attribute__((weak, visibility("default"))) void __lsan_ignore_object(const void *memory);
+
 static void *new_shadow(size_t size) {
-    if (size < LEAST_MAPPED_SHADOW)
-        return calloc(1, MAX_OF(size, 1));
+    if (size < LEAST_MAPPED_SHADOW) {
+        void *small = calloc(1, MAX_OF(size, 1));
+        if (small != NULL && __lsan_ignore_object != NULL)
+            __lsan_ignore_object(small);
+        return small;
+    }
     void *memory = reserve(size);
     if (memory != NULL)
         madvise(memory, size, MADV_HUGEPAGE);

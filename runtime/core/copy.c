@@ -200,7 +200,8 @@ enum status heddle_copy_region(const struct region *to, const struct region *fro
     if (completion == COMPLETE_LATER && is_diverted(stream))
         return capture_work(
             stream, &work,
-            &(struct node_description){.type = NODE_COPY, .transfer = {*to, *from, *extent}});
+            &(struct node_description){.type = NODE_COPY,
+                                       .transfer = {.to = *to, .from = *from, .extent = *extent}});
     bool wait = completion == COMPLETE_NOW || to_kind == IN_PAGEABLE;
     if (!wait && from_kind == IN_PAGEABLE) {
         size_t size = size_of(extent);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 extern "C" int cublasCreate_v2(void **handle);
+extern "C" int cublasDestroy_v2(void *handle);
 extern "C" int cublasSscal_v2(void *handle, int count, const float *alpha, float *x, int step);
 
 template <int VALUE> __global__ void fill(float *out) {
@@ -45,6 +46,7 @@ static int run_everything(float *data) {
     nvtxRangeEnd(range);
     nvtxMarkA("mark");
     cross_domains();
+    cublasDestroy_v2(blas);
     return host[63] != 2 || nvtxRangePop() >= 0;
 }
 
