@@ -43,7 +43,7 @@ class Timeline(unittest.TestCase):
         calls = ["cudaMalloc", "cudaStreamCreate", "cudaMemcpy"] + ["cudaLaunchKernel"] * 3
         self.assertEqual(names(events, "runtime"), [*calls, "cudaLaunchHostFunc"])
         self.assertEqual(names(events, "driver"), ["cuMemcpyDtoH"])
-        self.assertEqual(names(events, "cublas"), ["cublasCreate", "cublasSscal"])
+        self.assertEqual(names(events, "cublas"), ["cublasCreate", "cublasSscal", "cublasDestroy"])
         self.assertEqual(names(events, "copy"), ["copy host to device", "copy device to host"])
         self.assertEqual(names(events, "task"), ["cublasSscal_v2"])
         self.assertRegex(errors, r"heddle: +\S+ +3 +\S+ +\S+  void fill<1>\(float\*\)\n")
