@@ -159,6 +159,7 @@ static void time_start(void) {
 }
 
 int main(void) {
+    setenv("HEDDLE_CACHE_MIB", "0", 1); /* the first launches must compile */
     CUcontext context;
     MUST(cuInit(0));
     MUST(cuDevicePrimaryCtxRetain(&context, 0));
