@@ -1,6 +1,5 @@
 /* The whole way from a kernel to machine code:
- *     ir_load_program, ir_schedule_program, emit_program, LLVM's passes, LLVM's backend,
- * load_object */
+ *     ir_load_program, ir_schedule_program, emit_program, LLVM's passes and backend, load_object */
 #include "backend/compiler.h"
 
 #include <fenv.h>
@@ -74,20 +73,7 @@ static void check_message(struct job *job, bool has_failed, char *message) {
 }
 
 static void load_program(struct job *job) {
-    const struct specialisation *wanted = job->specialisation;
-    struct ir_options options = {
-        .stack_size = wanted->stack_size,
-        .is_small_grid = (wanted->flags & SPECIALISE_SMALL_GRID) != 0,
-        .wants_thread_form = (wanted->flags & (SPECIALISE_THREAD_FORM | SPECIALISE_DEBUG)) != 0,
-        .outgrows_cache = (wanted->flags & SPECIALISE_HUGE_GRID) != 0,
-        .is_debugged = (wanted->flags & SPECIALISE_DEBUG) != 0,
-        .is_shuffled = (wanted->flags & SPECIALISE_SHUFFLED) != 0,
-        .has_time_limit = (wanted->flags & SPECIALISE_TIME_LIMIT) != 0,
-        .is_checked = (wanted->flags & SPECIALISE_CHECK) != 0,
-        .checks_races = (wanted->flags & SPECIALISE_CHECK_RACES) != 0,
-    };
-    memcpy(options.block_size, wanted->block_size, sizeof options.block_size);
-    job->program = ir_load_program(&job->arena, job->module, job->kernel, &options);
+    job->program = ir_load_program(&job->arena, job->module, job->kernel, job->specialisation);
 }
 
 static const struct target *read_settings(struct diagnostic *diagnostic) {
@@ -98,8 +84,7 @@ static const struct target *read_settings(struct diagnostic *diagnostic) {
 }
 
 static void emit_llvm(struct job *job) {
-
-    job->machine = create_target_machine(job->target, !job->program->options.is_debugged);
+    job->machine = create_target_machine(job->target, !ir_has_flag(job->program, SPECIALISE_DEBUG));
     if (job->machine == NULL)
         fail(&job->failure, DIAGNOSTIC_UNSUPPORTED, "heddle can't compile for %s",
              job->target->triple);
@@ -120,7 +105,7 @@ static void optimise(struct job *job) {
     char *message = NULL;
     bool is_broken = LLVMVerifyModule(job->code, LLVMReturnStatusAction, &message);
     check_message(job, is_broken, message);
-    if (job->program->options.is_debugged)
+    if (ir_has_flag(job->program, SPECIALISE_DEBUG))
         return;
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(job->code, passes, job->machine, options);
@@ -191,7 +176,7 @@ static void write_report(const struct job *job, char *report, size_t size) {
     if (program->thread_form_reason != NULL)
         snprintf(report, size, "thread form, width 1, since %s (%.120s:%u)",
                  program->thread_form_reason, job->module->files[place.file], place.line);
-    else if (program->options.is_debugged)
+    else if (ir_has_flag(program, SPECIALISE_DEBUG))
         snprintf(report, size, "thread form, width 1, unoptimised for the debugger");
     else if (program->width == 1)
         snprintf(report, size, "thread form, width 1, as asked");

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "backend/kernel_abi.h"
+#include "ir/specialisation.h"
 #include "support/diagnostic.h"
 
 /* What holds for a kernel however it is launched. */
@@ -18,24 +19,6 @@ struct kernel_facts {
 /* Fails if the kernel reaches an unsupported instruction or an undefined symbol. */
 bool describe_kernel(const struct ir_module *module, const struct ir_symbol *kernel,
                      struct kernel_facts *facts, struct diagnostic *diagnostic);
-
-/* All that a compiled version depends on. It has no padding, so memcmp compares two. */
-struct specialisation {
-    uint32_t block_size[3]; /* zeros for a version that takes any block */
-    uint32_t stack_size;    /* local bytes for each thread's recursion and alloca */
-    uint32_t flags;
-};
-
-enum specialisation_flag {
-    SPECIALISE_THREAD_FORM = 1 << 0, /* even where the wide form would be right */
-    SPECIALISE_SMALL_GRID = 1 << 1,  /* in each dimension, grid size times block size < 2^31 */
-    SPECIALISE_HUGE_GRID = 1 << 8,   /* a word for each thread is more than the CPU's cache holds */
-    SPECIALISE_DEBUG = 1 << 2,       /* the thread form, unoptimised, with variables for gdb */
-    SPECIALISE_TIME_LIMIT = 1 << 3,  /* calls `check_time` now and then */
-    SPECIALISE_SHUFFLED = 1 << 9,    /* run_gang, so that the runtime orders the warps */
-    SPECIALISE_CHECK = 1 << 4,       /* calls `check_start` and `check_access` */
-    SPECIALISE_CHECK_RACES = 1 << 5, /* with that, `check_meeting` too */
-};
 
 struct compiled_kernel {
     /* Exactly one of these two is set. */

@@ -93,10 +93,8 @@ void ir_find_dominators(struct ir_function *function) {
     ir_find_dominators_ordered(function, NULL);
 }
 
-typedef ARRAY(struct ir_block *) block_stack;
-
 /* Claims what reaches the back edges on the stack, stepping over the inner loops already found. */
-static void fill_loop(struct ir_function *function, struct ir_loop *loop, block_stack *stack) {
+static void fill_loop(struct ir_function *function, struct ir_loop *loop, ir_block_list *stack) {
     while (stack->count > 0) {
         struct ir_block *block = ARRAY_POP(*stack);
         struct ir_loop *outermost = block->loop;
@@ -116,7 +114,7 @@ static void fill_loop(struct ir_function *function, struct ir_loop *loop, block_
 }
 
 uint32_t ir_find_loops(struct ir_function *function) {
-    block_stack stack = {0};
+    ir_block_list stack = {0};
     IR_FOR_EACH_BLOCK (block, function)
         block->loop = NULL;
     for (uint32_t index = function->blocks.count; index-- > 0;) {

@@ -202,7 +202,7 @@ static struct ir_value *fold_window_use(struct ir_builder *b, const struct ir_va
 }
 
 struct ir_value *ir_fold(struct ir_builder *b, struct ir_value *value) {
-    if (value->op == OP_LOAD || value->op == OP_STORE || value->op == OP_ATOMIC)
+    if (ir_is_access(value))
         ir_fold_address(b, value);
     if (value->op == OP_FROM_GENERIC || value->op == OP_IN_SPACE)
         return fold_window_use(b, value);

@@ -13,6 +13,9 @@
 /* A type is its width in bits. */
 enum ir_type { VOID = 0, I1 = 1, I8 = 8, I16 = 16, I32 = 32, I64 = 64 };
 
+typedef ARRAY(struct ir_value *) ir_value_list;
+typedef ARRAY(struct ir_block *) ir_block_list;
+
 struct ir_value {
     enum ir_op op : 8;
     enum ir_type type : 8;
@@ -39,7 +42,7 @@ struct ir_block {
     struct ir_value *first, *last; /* phis come first, and a terminator last */
     struct ir_block *successors[2];
     uint32_t successor_count;
-    ARRAY(struct ir_block *) predecessors;
+    ir_block_list predecessors;
 
     /* Found by the analyses in ir/flow.h. */
     struct ir_block *dominator;
@@ -56,7 +59,7 @@ struct ir_function {
     struct arena *arena;
     const struct ir_module *module;
     const struct ir_symbol *symbol;
-    ARRAY(struct ir_block *) blocks; /* the first is the entry, and has no predecessor */
+    ir_block_list blocks; /* the first is the entry, and has no predecessor */
     ARRAY(enum ir_type) variables;
     ARRAY(struct ir_slot) slots;
     struct table constants;
@@ -126,13 +129,26 @@ static inline enum ir_type ir_access_type(const struct ir_value *access) {
     return access->op == OP_STORE ? access->operands[1]->type : access->type;
 }
 
+/* The bytes that one thread's access moves. */
+static inline uint32_t ir_access_size(const struct ir_value *access) {
+    return access->count * ir_access_type(access) / 8;
+}
+
 static inline bool ir_has_effect(const struct ir_value *value, unsigned effects) {
     return (ir_op_table[value->op].effects & effects) != 0;
 }
 
 /* Whether the value is a plain function of its operands. */
 static inline bool ir_is_arithmetic(const struct ir_value *value) {
-    return !ir_has_effect(value, ~(unsigned)(E_COMMUTES | E_COMPOSITE));
+    return !ir_has_effect(value, ~(unsigned)(E_COMMUTES | E_COMPOSITE | E_FLOAT | E_NO_VECTOR));
+}
+
+static inline bool ir_is_integer_arithmetic(const struct ir_value *value) {
+    return ir_is_arithmetic(value) && !ir_has_effect(value, E_FLOAT);
+}
+
+static inline bool ir_is_access(const struct ir_value *value) {
+    return value->op == OP_LOAD || value->op == OP_STORE || value->op == OP_ATOMIC;
 }
 
 static inline bool ir_is_aligned_collective(const struct ir_value *value) {

@@ -18,6 +18,8 @@ enum ir_effect {
     E_TERMINATOR = 1 << 4,
     E_COMPOSITE = 1 << 5, /* pure, and expanded into simpler operations before the backend */
     E_LEAF = 1 << 6,      /* pure, but no function of its operands */
+    E_FLOAT = 1 << 7,     /* arithmetic that reads or makes a float */
+    E_NO_VECTOR = 1 << 8, /* integer arithmetic that vector units lack, and so is slow */
 };
 
 /* clang-format off */
@@ -35,12 +37,12 @@ enum ir_effect {
     X(ADD,          "add",          "ttt",  E_COMMUTES)                                            \
     X(SUB,          "sub",          "ttt",  E_NONE)                                                \
     X(MUL,          "mul",          "ttt",  E_COMMUTES)                                            \
-    X(UMULHI,       "umulhi",       "ttt",  E_COMMUTES)                                            \
-    X(SMULHI,       "smulhi",       "ttt",  E_COMMUTES)                                            \
-    X(UDIV,         "udiv",         "ttt",  E_NONE)   /* by zero, these four give all ones */      \
-    X(SDIV,         "sdiv",         "ttt",  E_NONE)   /* the least integer over -1 is itself */    \
-    X(UREM,         "urem",         "ttt",  E_NONE)                                                \
-    X(SREM,         "srem",         "ttt",  E_NONE)                                                \
+    X(UMULHI,       "umulhi",       "ttt",  E_NO_VECTOR | E_COMMUTES)                              \
+    X(SMULHI,       "smulhi",       "ttt",  E_NO_VECTOR | E_COMMUTES)                              \
+    X(UDIV,         "udiv",         "ttt",  E_NO_VECTOR) /* by zero, these four give all ones */   \
+    X(SDIV,         "sdiv",         "ttt",  E_NO_VECTOR) /* the least integer over -1 is itself */ \
+    X(UREM,         "urem",         "ttt",  E_NO_VECTOR)                                           \
+    X(SREM,         "srem",         "ttt",  E_NO_VECTOR)                                           \
     X(UMIN,         "umin",         "ttt",  E_COMMUTES)                                            \
     X(SMIN,         "smin",         "ttt",  E_COMMUTES)                                            \
     X(UMAX,         "umax",         "ttt",  E_COMMUTES)                                            \
@@ -63,24 +65,24 @@ enum ir_effect {
     X(HIGH,         "high",         "tx",   E_NONE)   /* the high half */                          \
                                                                                                    \
     /* IEEE 754, to nearest even, with subnormals, and never fused */                              \
-    X(FADD,         "fadd",         "ttt",  E_COMMUTES)                                            \
-    X(FSUB,         "fsub",         "ttt",  E_NONE)                                                \
-    X(FMUL,         "fmul",         "ttt",  E_COMMUTES)                                            \
-    X(FDIV,         "fdiv",         "ttt",  E_NONE)                                                \
-    X(FMA,          "fma",          "tttt", E_NONE)                                                \
-    X(FSQRT,        "fsqrt",        "tt",   E_NONE)                                                \
-    X(FNEG,         "fneg",         "tt",   E_NONE)                                                \
-    X(FABS,         "fabs",         "tt",   E_NONE)                                                \
-    X(FROUND,       "fround",       "tt",   E_NONE)   /* to a whole number; mode: ir_rounding */   \
-    X(FCOMPARE,     "fcompare",     "pxx",  E_NONE)   /* mode: a set of ir_float_relation */       \
-    X(FCONVERT,     "fconvert",     "tx",   E_NONE)   /* between f32 and f64 */                    \
-    X(S_TO_FLOAT,   "s_to_float",   "tx",   E_NONE)                                                \
-    X(U_TO_FLOAT,   "u_to_float",   "tx",   E_NONE)                                                \
-    X(FLOAT_TO_S,   "float_to_s",   "tx",   E_NONE)   /* truncates; out of range: unspecified */   \
-    X(FLOAT_TO_U,   "float_to_u",   "tx",   E_NONE)                                                \
-    X(HALF_TO_F32,  "half_to_f32",  "wx",   E_NONE)                                                \
-    X(F32_TO_HALF,  "f32_to_half",  "tw",   E_NONE)                                                \
-    X(MATH,         "math",         "t*",   E_COMPOSITE) /* see ir/math/math.h */                  \
+    X(FADD,         "fadd",         "ttt",  E_FLOAT | E_COMMUTES)                                  \
+    X(FSUB,         "fsub",         "ttt",  E_FLOAT)                                               \
+    X(FMUL,         "fmul",         "ttt",  E_FLOAT | E_COMMUTES)                                  \
+    X(FDIV,         "fdiv",         "ttt",  E_FLOAT)                                               \
+    X(FMA,          "fma",          "tttt", E_FLOAT)                                               \
+    X(FSQRT,        "fsqrt",        "tt",   E_FLOAT)                                               \
+    X(FNEG,         "fneg",         "tt",   E_FLOAT)                                               \
+    X(FABS,         "fabs",         "tt",   E_FLOAT)                                               \
+    X(FROUND,       "fround",       "tt",   E_FLOAT)  /* to a whole number; mode: ir_rounding */   \
+    X(FCOMPARE,     "fcompare",     "pxx",  E_FLOAT)  /* mode: a set of ir_float_relation */       \
+    X(FCONVERT,     "fconvert",     "tx",   E_FLOAT)  /* between f32 and f64 */                    \
+    X(S_TO_FLOAT,   "s_to_float",   "tx",   E_FLOAT)                                               \
+    X(U_TO_FLOAT,   "u_to_float",   "tx",   E_FLOAT)                                               \
+    X(FLOAT_TO_S,   "float_to_s",   "tx",   E_FLOAT)  /* truncates; out of range: unspecified */   \
+    X(FLOAT_TO_U,   "float_to_u",   "tx",   E_FLOAT)                                               \
+    X(HALF_TO_F32,  "half_to_f32",  "wx",   E_FLOAT)                                               \
+    X(F32_TO_HALF,  "f32_to_half",  "tw",   E_FLOAT)                                               \
+    X(MATH,         "math",         "t*",   E_FLOAT | E_COMPOSITE) /* see ir/math/math.h */        \
                                                                                                    \
     /* An access is to address + `immediate`, of `count` values of the access's type */            \
     X(LOAD,         "load",         "ta",   E_READS)                                               \

@@ -42,10 +42,6 @@ static int print_operand(FILE *output, const struct ir_value *value) {
                                               : fprintf(output, "%#" PRIx64, value->immediate);
 }
 
-static bool is_access(const struct ir_value *value) {
-    return value->op == OP_LOAD || value->op == OP_STORE || value->op == OP_ATOMIC;
-}
-
 static int print_operation(FILE *output, const struct ir_value *value) {
     int width = 0;
     if (value->op == OP_MATH) {
@@ -61,11 +57,11 @@ static int print_operation(FILE *output, const struct ir_value *value) {
     }
     if (mode_names[value->op] != NULL)
         width += fprintf(output, ".%s", mode_names[value->op][value->mode]);
-    if (is_access(value) || value->space != SPACE_GENERIC)
+    if (ir_is_access(value) || value->space != SPACE_GENERIC)
         width += fprintf(output, ".%s", spaces[value->space]);
     if (value->order != ORDER_WEAK)
         width += fprintf(output, ".%s", orders[value->order]);
-    if (is_access(value) && value->count > 1)
+    if (ir_is_access(value) && value->count > 1)
         width += fprintf(output, ".v%u", value->count);
     if (value->type != VOID)
         width += fprintf(output, " i%d", value->type);
@@ -89,7 +85,7 @@ static void print_value(FILE *output, const struct ir_divergence *divergence,
         if (value->op == OP_PHI)
             width += fprintf(output, "b%u: ", block->predecessors.items[i]->index);
         width += print_operand(output, value->operands[i]);
-        if (i == 0 && is_access(value) && value->immediate != 0)
+        if (i == 0 && ir_is_access(value) && value->immediate != 0)
             width += fprintf(output, "%+" PRId64, (int64_t)value->immediate);
     }
     for (uint32_t i = 0; value == block->last && i < block->successor_count; i++)

@@ -2,14 +2,16 @@
 #include "ir/program.h"
 
 #include "ir/analysis/divergence.h"
+#include "ir/analysis/form.h"
 #include "ir/math/math.h"
 #include "ir/passes/passes.h"
 
 struct ir_program *ir_load_program(struct arena *arena, const struct ir_module *module,
                                    const struct ir_symbol *kernel,
-                                   const struct ir_options *options) {
+                                   const struct specialisation *specialisation) {
     struct ir_program *program = ARENA_NEW(arena, struct ir_program);
-    *program = (struct ir_program){.arena = arena, .module = module, .options = *options};
+    *program =
+        (struct ir_program){.arena = arena, .module = module, .specialisation = *specialisation};
     ir_collect_functions(program, kernel);
     ir_lay_out_shared(program);
     IR_FOR_EACH_ROUTINE (routine, program) {
@@ -38,6 +40,7 @@ static void tune_loops(struct ir_program *program) {
 }
 
 void ir_schedule_program(struct ir_program *program, bool expands_math) {
+    bool is_checked = ir_has_flag(program, SPECIALISE_CHECK);
     IR_FOR_EACH_ROUTINE (routine, program) {
         struct ir_function *function = routine->function;
         ir_simplify(function);
@@ -45,8 +48,8 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
             ir_expand_math(function);
             ir_simplify(function);
         }
-        if (!program->options.is_debugged) {
-            if (!program->options.is_checked)
+        if (!ir_has_flag(program, SPECIALISE_DEBUG)) {
+            if (!is_checked)
                 ir_select_from_small_tables(function);
             ir_flatten_short_branches(function);
         }
@@ -54,20 +57,20 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
         ir_unify_returns(function);
         ir_close_loops(function);
         ir_order_blocks(function);
-        if (program->options.has_time_limit)
+        if (ir_has_flag(program, SPECIALISE_TIME_LIMIT))
             ir_add_ticks(function);
     }
     ir_choose_form(program);
     if (program->width == GANG_WIDTH) {
         tune_loops(program);
         IR_FOR_EACH_ROUTINE (routine, program)
-            if (!program->options.is_checked)
+            if (!is_checked)
                 ir_merge_accesses(routine->function);
-        if (program->options.outgrows_cache && !program->options.is_checked)
+        if (ir_has_flag(program, SPECIALISE_HUGE_GRID) && !is_checked)
             ir_bypass_cache(program);
         ir_prefetch(program);
     }
-    if (program->options.is_checked) { /* the checker follows one block at a time */
+    if (is_checked) { /* the checker follows one block at a time */
         program->runs_by_rows = program->strides_by_grid = false;
         ir_add_checks(program);
     }

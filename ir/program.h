@@ -6,20 +6,9 @@
 
 #include "ir/checks.h"
 #include "ir/ir.h"
+#include "ir/specialisation.h"
 
-enum { GANG_WIDTH = 32 };
-
-struct ir_options {
-    uint32_t block_size[3]; /* zeros if unknown */
-    uint32_t stack_size;    /* local bytes for recursion and alloca */
-    bool is_small_grid;     /* in each dimension, there are fewer than 2^31 threads */
-    bool outgrows_cache;    /* a word for each thread is more than the CPU's cache holds */
-    bool wants_thread_form;
-    bool is_debugged; /* keep calls and branches as they are written */
-    bool has_time_limit;
-    bool is_shuffled; /* the runtime chooses the order of gangs */
-    bool is_checked, checks_races;
-};
+enum { GANG_WIDTH = 32, LARGEST_BLOCK = 1024, CACHE_LINE = 64 };
 
 /* A function, and what the program knows about it. */
 struct ir_routine {
@@ -34,7 +23,7 @@ struct ir_routine {
 struct ir_program {
     struct arena *arena;
     const struct ir_module *module;
-    struct ir_options options;
+    struct specialisation specialisation;
     ARRAY(struct ir_routine *) routines; /* the kernel first */
     struct table routines_by_symbol;
     uint32_t *shared_offsets; /* by symbol index */
@@ -58,7 +47,7 @@ struct ir_program {
 /* Lowers, inlines and lays out. That is enough to know the kernel's needs for memory. */
 struct ir_program *ir_load_program(struct arena *arena, const struct ir_module *module,
                                    const struct ir_symbol *kernel,
-                                   const struct ir_options *options);
+                                   const struct specialisation *specialisation);
 
 /* Puts control flow in the order of execution, picks the form, and finds shapes and divergence.
  * The backend needs `expands_math`; a person reads the program more easily without. */
@@ -66,14 +55,28 @@ void ir_schedule_program(struct ir_program *program, bool expands_math);
 
 struct ir_routine *ir_routine_of(const struct ir_program *program, const struct ir_symbol *symbol);
 
+static inline struct ir_function *ir_kernel_of(const struct ir_program *program) {
+    return program->routines.items[0]->function;
+}
+
+static inline bool ir_has_flag(const struct ir_program *program, enum specialisation_flag flag) {
+    return (program->specialisation.flags & flag) != 0;
+}
+
 /* The threads in a block, or 0 if that isn't known. */
 static inline uint32_t ir_block_threads(const struct ir_program *program) {
-    const uint32_t *size = program->options.block_size;
+    const uint32_t *size = program->specialisation.block_size;
     return size[0] * size[1] * size[2];
 }
 
+/* The most that a block can have, with the idle lanes of its last warp. */
+static inline uint32_t ir_most_block_lanes(const struct ir_program *program) {
+    uint32_t threads = ir_block_threads(program);
+    return threads != 0 ? ROUND_UP(threads, GANG_WIDTH) : LARGEST_BLOCK;
+}
+
 static inline bool ir_block_has_rows(const struct ir_program *program) {
-    return program->options.block_size[0] != ir_block_threads(program);
+    return program->specialisation.block_size[0] != ir_block_threads(program);
 }
 
 /* The body may add routines, and then meets them too. */

@@ -22,7 +22,7 @@ static bool is_visible(const struct emitter *e, const struct ir_value *value, en
             e->values[value->operands[i]->id].lanes.parts == NULL)
             return false;
     return value->op == op && (e->regions == NULL || value->block == e->block) &&
-           shape_of(e, value)->kind == SHAPE_VARYING;
+           is_varying(e, value);
 }
 
 /* Looks through `base + extend(index) * scale`, so that no vector of 64-bit addresses is made. */

@@ -162,7 +162,7 @@ LLVMValueRef emit_operation(struct emitter *e, const struct ir_value *value,
     if (value->op == OP_SELECT)
         return choose(e, operands[0], operands[1], operands[2]);
     bool takes_floats =
-        value->op >= OP_FADD && value->op != OP_S_TO_FLOAT && value->op != OP_U_TO_FLOAT;
+        ir_has_effect(value, E_FLOAT) && value->op != OP_S_TO_FLOAT && value->op != OP_U_TO_FLOAT;
     for (uint32_t i = 0; i < value->operand_count; i++)
         operands[i] = takes_floats ? as_float(e, operands[i]) : as_integer(e, operands[i]);
     LLVMValueRef result =
@@ -176,7 +176,7 @@ LLVMValueRef emit_operation(struct emitter *e, const struct ir_value *value,
 
 /* LLVM would write these out once for each lane. */
 static bool needs_lane_loop(const struct ir_value *value) {
-    return value->type == I64 && value->op >= OP_UMULHI && value->op <= OP_SREM;
+    return value->type == I64 && ir_has_effect(value, E_NO_VECTOR);
 }
 
 static void operate_by_lane(struct emitter *e, const struct ir_value *value, LLVMValueRef *chunks) {

@@ -49,8 +49,7 @@ static LLVMValueRef update(struct emitter *e, const struct ir_value *atomic, LLV
     case ATOMIC_INCREMENT:
         return choose(e, LLVMBuildICmp(e->b, LLVMIntUGE, old, value, ""), constant_like(old, 0),
                       binary_constant(e, LLVMAdd, old, 1));
-    case ATOMIC_DECREMENT: /* zero wraps round to the largest number, which the limit then replaces
-                            */
+    case ATOMIC_DECREMENT: /* zero wraps round to the largest number, which the limit replaces */
         return intrinsic(e, "llvm.umin", VALUES(binary_constant(e, LLVMSub, old, 1), value));
     case ATOMIC_FADD:
         return add_floats(e, atomic, old, operands);

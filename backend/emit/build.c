@@ -167,6 +167,13 @@ LLVMValueRef lowest_lane(struct emitter *e, LLVMValueRef mask) {
     return intrinsic(e, "llvm.cttz", VALUES(mask, LLVMConstAllOnes(integer_type(e, 1))));
 }
 
+void attach_metadata(struct emitter *e, LLVMValueRef instruction, const char *kind,
+                     LLVMMetadataRef *items, size_t count) {
+    LLVMSetMetadata(
+        instruction, LLVMGetMDKindIDInContext(e->context, kind, (unsigned)strlen(kind)),
+        LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, items, count)));
+}
+
 LLVMValueRef new_slot(struct emitter *e, LLVMTypeRef type) {
     LLVMValueRef slot = LLVMBuildAlloca(e->prelude, type, "");
     LLVMSetAlignment(slot, MIN_OF(LLVMGetAlignment(slot), e->target->vector_bits / 8));
@@ -222,8 +229,7 @@ void branch(struct emitter *e, LLVMValueRef test, enum likelihood likelihood,
         LLVMMDStringInContext2(e->context, name, strlen(name)),
         LLVMValueAsMetadata(word(e, likelihood == LIKELY ? LIKELY_WEIGHT : 1)),
         LLVMValueAsMetadata(word(e, likelihood == LIKELY ? 1 : LIKELY_WEIGHT))};
-    LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(e->context, "prof", 4),
-                    LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, weights, 3)));
+    attach_metadata(e, instruction, "prof", weights, COUNT_OF(weights));
 }
 
 LLVMBasicBlockRef enter_if(struct emitter *e, LLVMValueRef test, enum likelihood likelihood) {

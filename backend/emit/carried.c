@@ -11,18 +11,15 @@ struct carried_value {
     LLVMValueRef *homes; /* for each part */
 };
 
-typedef ARRAY(const struct ir_block *) block_list;
-
 static uint32_t recomputed_size(const struct emitter *e, const struct ir_value *value) {
     bool is_fixed_load = value->op == OP_LOAD && value->space == SPACE_PARAMETER &&
                          value->count == 1 && value->operands[0]->op == OP_CONSTANT;
     if (is_fixed_load || value->op == OP_SPECIAL || value->op == OP_SYMBOL ||
         value->op == OP_WINDOW)
         return 1;
-    bool is_slow = (value->op >= OP_UMULHI && value->op <= OP_SREM) || value->op >= OP_FADD;
-    if (!ir_is_arithmetic(value) || is_slow)
+    if (!ir_is_integer_arithmetic(value) || ir_has_effect(value, E_NO_VECTOR))
         return 0;
-    uint32_t size = shape_of(e, value)->kind == SHAPE_VARYING && value->type != I1 ? 4 : 1;
+    uint32_t size = is_varying(e, value) && value->type != I1 ? 4 : 1;
     for (uint32_t i = 0; i < value->operand_count; i++) {
         uint32_t operand_size = e->carried[value->operands[i]->id].recomputed_size;
         if (operand_size == 0 && value->operands[i]->op != OP_CONSTANT)
@@ -33,7 +30,7 @@ static uint32_t recomputed_size(const struct emitter *e, const struct ir_value *
 }
 
 /* Walks back from the blocks that use a value to the one that makes it. */
-static void mark_live(struct emitter *e, const struct ir_value *value, block_list *users,
+static void mark_live(struct emitter *e, const struct ir_value *value, ir_block_list *users,
                       const struct ir_value **last_live_in) {
     struct carried_value *carried = &e->carried[value->id];
     while (users->count > 0 && !carried->outlives_turn) {
@@ -43,7 +40,7 @@ static void mark_live(struct emitter *e, const struct ir_value *value, block_lis
         last_live_in[block->index] = value;
         carried->leaves_block = true;
         for (uint32_t i = 0; i < block->predecessors.count; i++) {
-            const struct ir_block *from = block->predecessors.items[i];
+            struct ir_block *from = block->predecessors.items[i];
             carried->outlives_turn |= ends_in(from, OP_BARRIER) || ends_in(from, OP_YIELD);
             ARRAY_PUSH(e->arena, *users, from);
         }
@@ -53,7 +50,7 @@ static void mark_live(struct emitter *e, const struct ir_value *value, block_lis
 void find_carried_values(struct emitter *e) {
     const struct ir_function *function = e->routine->function;
     e->carried = ARENA_ARRAY(e->arena, struct carried_value, function->value_count);
-    block_list *users = ARENA_ARRAY(e->arena, block_list, function->value_count);
+    ir_block_list *users = ARENA_ARRAY(e->arena, ir_block_list, function->value_count);
     IR_FOR_EACH_BLOCK (block, function) {
         IR_FOR_EACH_VALUE (value, block) {
             e->carried[value->id].recomputed_size = recomputed_size(e, value);

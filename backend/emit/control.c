@@ -7,14 +7,6 @@
 /* LLVM takes more than linear time on a long basic block. */
 enum { LONGEST_STRAIGHT_RUN = 120 };
 
-static const struct block_flow *flow_of(const struct emitter *e, const struct ir_block *block) {
-    return &e->routine->divergence->blocks[block->index];
-}
-
-static const struct ir_block *block_at(const struct emitter *e, uint32_t index) {
-    return e->routine->function->blocks.items[index];
-}
-
 static LLVMValueRef waiting_slot(struct emitter *e, const struct ir_block *block) {
     struct block_state *state = &e->blocks[block->index];
     if (state->waiting == NULL)

@@ -20,8 +20,7 @@ const struct ir_value *find_copy_store(const struct emitter *e, const struct ir_
             e->values[part->id].use_count != 1)
             return NULL;
     }
-    bool is_scattered = shape_of(e, load->operands[0])->kind == SHAPE_VARYING ||
-                        shape_of(e, store->operands[0])->kind == SHAPE_VARYING;
+    bool is_scattered = is_varying(e, load->operands[0]) || is_varying(e, store->operands[0]);
     return is_scattered ? store : NULL;
 }
 

@@ -51,12 +51,12 @@ static struct ir_location first_location(const struct ir_function *function) {
 }
 
 void begin_debug_info(struct emitter *e) {
-    bool is_debugged = e->program->options.is_debugged;
+    bool is_debugged = ir_has_flag(e->program, SPECIALISE_DEBUG);
     e->debug = ARENA_NEW(e->arena, struct debug_info);
     e->debug->files = ARENA_ARRAY(e->arena, LLVMMetadataRef, e->program->module->file_count);
     set_module_flag(e, "Debug Info Version", LLVMDebugMetadataVersion());
     set_module_flag(e, "Dwarf Version", DWARF_VERSION);
-    LLVMMetadataRef file = file_of(e, first_location(e->program->routines.items[0]->function).file);
+    LLVMMetadataRef file = file_of(e, first_location(ir_kernel_of(e->program)).file);
     e->debug->unit = LLVMDIBuilderCreateCompileUnit(
         e->debug_builder, LLVMDWARFSourceLanguageC_plus_plus, file, "heddle", 6, !is_debugged, "",
         0, 0, "", 0, is_debugged ? LLVMDWARFEmissionFull : LLVMDWARFEmissionLineTablesOnly, 0,
@@ -89,12 +89,12 @@ void describe_function(struct emitter *e) {
     /* The prologue has no line, so that no breakpoint comes before the variables are set. */
     debug->subprogram = LLVMDIBuilderCreateFunction(
         e->debug_builder, file, name, strlen(name), name, strlen(name), file, start.line, type,
-        false, true, 0, LLVMDIFlagZero, !e->program->options.is_debugged);
+        false, true, 0, LLVMDIFlagZero, !ir_has_flag(e->program, SPECIALISE_DEBUG));
     debug->has_source = start.file != e->routine->function->symbol->location.file;
     debug->scopes = ARENA_ARRAY(e->arena, LLVMMetadataRef, e->program->module->file_count);
     LLVMSetSubprogram(e->function, debug->subprogram);
     set_location(e, (struct ir_location){start.file, 0});
-    if (e->program->options.is_debugged)
+    if (ir_has_flag(e->program, SPECIALISE_DEBUG))
         declare_builtins(e, file, start.line);
 }
 
@@ -112,7 +112,7 @@ void set_location(struct emitter *e, struct ir_location location) {
 
 void update_builtin_variables(struct emitter *e) {
     LLVMValueRef rest = e->first_thread;
-    for (uint32_t axis = 0; e->program->options.is_debugged && axis < AXES; axis++) {
+    for (uint32_t axis = 0; ir_has_flag(e->program, SPECIALISE_DEBUG) && axis < AXES; axis++) {
         size_t offset = axis * sizeof(uint32_t);
         LLVMValueRef size =
             launch_field(e, offsetof(struct launch_state, block_size) + offset, e->i32);

@@ -8,10 +8,8 @@
 #include "ir/program.h"
 
 struct emitted_program {
-
-    bool runs_blocks;     /* the entry is a run_blocks_function, and not a run_gang_function */
-    uint32_t local_gangs; /* that need local memory at once */
-
+    bool runs_blocks;      /* the entry is a run_blocks_function, and not a run_gang_function */
+    uint32_t local_gangs;  /* that need local memory at once */
     uint32_t team_size;    /* blocks that run together */
     uint32_t gather_count; /* accesses that go lane by lane even with every lane on */
 };

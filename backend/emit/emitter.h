@@ -121,6 +121,8 @@ LLVMValueRef call_intrinsic(struct emitter *e, const char *name, LLVMTypeRef *ty
 LLVMValueRef intrinsic(struct emitter *e, const char *name, LLVMValueRef *arguments,
                        uint32_t count);
 LLVMValueRef lowest_lane(struct emitter *e, LLVMValueRef mask);
+void attach_metadata(struct emitter *e, LLVMValueRef instruction, const char *kind,
+                     LLVMMetadataRef *items, size_t count);
 
 LLVMValueRef new_slot(struct emitter *e, LLVMTypeRef type);
 LLVMValueRef read_slot(struct emitter *e, LLVMValueRef slot);
@@ -149,6 +151,7 @@ void end_lanes(struct emitter *e, struct lane_loop loop);
 
 const struct shape *shape_of(const struct emitter *e, const struct ir_value *value);
 bool is_uniform(const struct emitter *e, const struct ir_value *value);
+bool is_varying(const struct emitter *e, const struct ir_value *value);
 uint32_t part_count(const struct emitter *e, const struct ir_value *value);
 LLVMTypeRef part_type(const struct emitter *e, const struct ir_value *value, uint32_t part);
 const struct lanes *lanes_of(struct emitter *e, const struct ir_value *value);
@@ -247,6 +250,13 @@ void update_builtin_variables(struct emitter *e);
 
 void add_attribute(struct emitter *e, LLVMValueRef function, const char *name, const char *value);
 void set_attributes(struct emitter *e, LLVMValueRef function);
+/* The current function's blocks, for the lanes of `entry_mask`. */
+void emit_body(struct emitter *e);
+
+/* entry.c: the first two make a run_blocks_function and a run_gang_function */
+
+void emit_block_loop(struct emitter *e);
+void emit_one_gang(struct emitter *e);
 /* Sets the emitter's fields for one of the block's gangs, and then those that others read. */
 void locate_gang(struct emitter *e, LLVMValueRef gang_index);
 void publish_gang(struct emitter *e);
@@ -288,6 +298,15 @@ LLVMValueRef pass_round_on(struct emitter *e, LLVMValueRef alive, LLVMBasicBlock
 void find_carried_values(struct emitter *e);
 void import_operands(struct emitter *e, const struct ir_value *value);
 void export_value(struct emitter *e, const struct ir_value *value);
+
+static inline const struct ir_block *block_at(const struct emitter *e, uint32_t index) {
+    return e->routine->function->blocks.items[index];
+}
+
+static inline const struct block_flow *flow_of(const struct emitter *e,
+                                               const struct ir_block *block) {
+    return &e->routine->divergence->blocks[block->index];
+}
 
 static inline bool ends_in(const struct ir_block *block, enum ir_op op) {
     return block->last->previous != NULL && block->last->previous->op == op;

@@ -5,10 +5,6 @@
 
 enum { LONGEST_GAP = 4, LONGEST_TAIL = 2, LARGEST_GROUP = 128 }; /* in varying operations */
 
-static bool is_varying(const struct emitter *e, const struct ir_value *value) {
-    return shape_of(e, value)->kind == SHAPE_VARYING;
-}
-
 static bool is_gather(const struct emitter *e, const struct ir_value *value) {
     if (value->op != OP_LOAD || value->order != ORDER_WEAK || value->count != 1 ||
         !is_varying(e, value->operands[0]))

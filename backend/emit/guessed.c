@@ -7,7 +7,7 @@ bool has_useful_guess(struct emitter *e, const struct ir_value *access) {
     bool repeats = guess.stride == 0 && access->op == OP_LOAD;
     bool follows_on = guess.stride == ir_access_type(access) / 8 && access->count == 1;
     if (guess.kind != GUESS_STRIDE || !(repeats || follows_on) ||
-        shape_of(e, access->operands[0])->kind != SHAPE_VARYING)
+        !is_varying(e, access->operands[0]))
         return false;
     struct lane_addresses addresses = split_address(e, access);
     return addresses.scale != 0 && (uint64_t)guess.stride % addresses.scale == 0 &&

@@ -9,6 +9,10 @@ bool is_uniform(const struct emitter *e, const struct ir_value *value) {
     return shape_is_uniform(shape_of(e, value));
 }
 
+bool is_varying(const struct emitter *e, const struct ir_value *value) {
+    return shape_of(e, value)->kind == SHAPE_VARYING;
+}
+
 /* The shape of the i32 whose wrapping the value depends on, or NULL. */
 static const struct shape *origin_shape(const struct emitter *e, const struct ir_value *value) {
     const struct shape *shape = shape_of(e, value);
@@ -48,7 +52,7 @@ struct lanes *define(struct emitter *e, const struct ir_value *value) {
 }
 
 void define_as(struct emitter *e, const struct ir_value *value, LLVMValueRef scalar) {
-    if (shape_of(e, value)->kind == SHAPE_VARYING) /* a shape may be weaker than the facts */
+    if (is_varying(e, value)) /* a shape may be weaker than the facts */
         scalar = splat(e, scalar, e->chunk_length);
     struct lanes *lanes = define(e, value);
     for (uint32_t i = 0; i < part_count(e, value); i++)
@@ -213,7 +217,7 @@ static LLVMValueRef new_lane_array(struct emitter *e, LLVMTypeRef element) {
 struct lane_reader prepare_lanes(struct emitter *e, const struct ir_value *value) {
     struct lane_reader reader = {value, NULL};
     lanes_of(e, value);
-    if (shape_of(e, value)->kind == SHAPE_VARYING) {
+    if (is_varying(e, value)) {
         reader.array = new_lane_array(e, integer_type(e, value->type));
         write_lanes(e, reader.array, value);
     }

@@ -17,8 +17,7 @@ static LLVMValueRef load_element(struct emitter *e, const struct ir_value *load,
 static void load_uniform(struct emitter *e, const struct ir_value *load, LLVMValueRef *elements) {
     const struct ir_value *address = load->operands[0];
     uint64_t offset = address->immediate + load->immediate, size = load->type / 8;
-    uint64_t parameter_size =
-        e->program->routines.items[0]->function->symbol->kernel.parameter_size;
+    uint64_t parameter_size = ir_kernel_of(e->program)->symbol->kernel.parameter_size;
     if (load->space != SPACE_PARAMETER || address->op != OP_CONSTANT || offset >= parameter_size ||
         offset + load->count * size > parameter_size) {
         load_record(e, load, pointer_from(e, load, scalar_of(e, address)), elements);
@@ -32,8 +31,8 @@ static void load_uniform(struct emitter *e, const struct ir_value *load, LLVMVal
 /* Takes a vector of elements for each lane, and makes a vector of lanes for each element. */
 static void transpose(struct emitter *e, LLVMValueRef *records, uint32_t length, uint32_t count,
                       LLVMValueRef *vectors) {
-    if (count == 4 &&
-        length == 8) { /* as the CPU's own shuffles do it, within halves of a register */
+    if (count == 4 && length == 8) {
+        /* As the CPU's own shuffles do it, within halves of a register */
         static const uint32_t picks[4][8] = {{0, 8, 1, 9, 4, 12, 5, 13},
                                              {2, 10, 3, 11, 6, 14, 7, 15},
                                              {0, 1, 8, 9, 4, 5, 12, 13},
@@ -179,7 +178,7 @@ static void gather_in_loop(struct emitter *e, const struct ir_value *load, void 
 static struct access_methods choose_methods(struct emitter *e, const struct ir_value *load,
                                             struct load *l) {
     struct access_methods methods = {.lane_by_lane = gather_in_loop};
-    if (shape_of(e, load->operands[0])->kind == SHAPE_VARYING) {
+    if (is_varying(e, load->operands[0])) {
         methods.all_lanes = may_unroll(e, load) ? gather_all_lanes : NULL;
         return methods;
     }
@@ -253,7 +252,6 @@ void emit_load(struct emitter *e, const struct ir_value *load) {
         load_lanes(e, load, &l);
     }
     for (uint32_t index = 0; index < load->count; index++) {
-
         if (targets[index] != NULL && is_scalar)
             define_as(e, targets[index], scalars[index]);
         if (targets[index] == NULL || is_scalar)
@@ -266,7 +264,7 @@ void emit_load(struct emitter *e, const struct ir_value *load) {
 }
 
 void emit_prefetch(struct emitter *e, const struct ir_value *prefetch) {
-    enum { CACHE_LINE = 64, READ = 0, DATA = 1, EVERY_LEVEL = 3 };
+    enum { READ = 0, DATA = 1, EVERY_LEVEL = 3 };
     const struct ir_value *address = prefetch->operands[0];
     const struct shape *shape = shape_of(e, address);
     if (shape->kind != SHAPE_LINEAR)

@@ -25,17 +25,12 @@ struct regions {
     LLVMBasicBlockRef dispatch, round_done;
 };
 
-static const struct block_flow *flow_of(const struct emitter *e, const struct ir_block *block) {
-    return &e->routine->divergence->blocks[block->index];
-}
-
 static bool is_plain_barrier(const struct emitter *e, const struct ir_value *barrier,
                              const struct ir_value *first) {
     const struct block_flow *flow = flow_of(e, barrier->block);
     const struct ir_value *id = barrier->operands[0];
     bool others_are_done =
-        flow->parked.count == 0 ||
-        e->routine->function->blocks.items[flow->parked.items[0]]->last->op == OP_RETURN;
+        flow->parked.count == 0 || block_at(e, flow->parked.items[0])->last->op == OP_RETURN;
     return others_are_done && barrier->mode == BARRIER_SYNC && id->op == OP_CONSTANT &&
            id->immediate < BARRIER_IDS && id == first->operands[0] &&
            ir_is_constant(barrier->operands[1], 0);

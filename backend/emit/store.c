@@ -1,6 +1,4 @@
 /* Stores. Where several lanes write to one address, any one of them may win. */
-#include <string.h>
-
 #include "backend/emit/address.h"
 
 static void store_element(struct emitter *e, const struct ir_value *store, LLVMValueRef value,
@@ -113,9 +111,7 @@ static struct access_methods choose_methods(struct emitter *e, const struct ir_v
                                             const struct layout *layout) {
     struct access_methods methods = {.lane_by_lane = scatter_in_loop};
     if (shape_of(e, store->operands[0])->kind == SHAPE_LINEAR) {
-
         methods.all_lanes = has_no_gaps(store, layout) ? store_runs : NULL;
-
         if (layout->is_contiguous && (can_mask(e, store) || stays_in_margin(e, store)))
             methods.masked = store_masked;
     }
@@ -155,7 +151,6 @@ static void store_in_layout(struct emitter *e, const struct ir_value *store) {
 /* Stores whole, aligned cache lines without reading them. Goes on where that isn't possible, and
  * returns the block where both ways meet. */
 static LLVMBasicBlockRef bypass_cache(struct emitter *e, const struct ir_value *store) {
-    enum { CACHE_LINE = 64 };
     const struct ir_value *address = store->operands[0];
     LLVMValueRef pointer = pointer_from(e, store, lane_of(e, address, 0));
     LLVMValueRef within_line =
@@ -169,9 +164,7 @@ static LLVMBasicBlockRef bypass_cache(struct emitter *e, const struct ir_value *
         LLVMValueRef instruction =
             LLVMBuildStore(e->b, chunk, element_pointer(e, LLVMTypeOf(chunk), pointer, word(e, i)));
         LLVMSetAlignment(instruction, e->chunk_length * sizeof(uint32_t));
-        LLVMSetMetadata(instruction,
-                        LLVMGetMDKindIDInContext(e->context, "nontemporal", strlen("nontemporal")),
-                        LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, &one, 1)));
+        attach_metadata(e, instruction, "nontemporal", &one, 1);
     }
     LLVMBasicBlockRef done = new_block(e, "stored");
     jump_and_enter(e, done, otherwise);

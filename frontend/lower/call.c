@@ -2,8 +2,6 @@
  * and stored to the slots of .param variables, or packed from registers. */
 #include "frontend/lower/body.h"
 
-typedef ARRAY(struct ir_value *) value_list;
-
 static enum ptx_type lane_type(const struct ptx_operand *operand) {
     return operand->kind == OPERAND_VECTOR ? operand->elements[0].type : operand->type;
 }
@@ -19,7 +17,8 @@ static struct ir_access word_access(struct lowering *l, const struct ptx_operand
     return access;
 }
 
-static void append_words(struct lowering *l, const struct ptx_operand *operand, value_list *words) {
+static void append_words(struct lowering *l, const struct ptx_operand *operand,
+                         ir_value_list *words) {
     uint32_t size = passed_size(operand);
     struct ir_value *values[IR_MAX_ACCESS_COUNT] = {0};
     if (operand->kind != OPERAND_VARIABLE) {
@@ -90,14 +89,14 @@ void ptx_lower_return(struct lowering *l) {
         ptx_exit(l->b);
         return;
     }
-    value_list words = {0};
+    ir_value_list words = {0};
     for (uint32_t i = 0; i < symbol->signature.results.count; i++)
         append_words(l, &symbol->signature.results.items[i].storage, &words);
     emit_return(l->b, words.items, words.count);
 }
 
 static struct ir_value *call_builtin(struct ir_builder *b, enum ir_builtin builtin,
-                                     value_list words) {
+                                     ir_value_list words) {
     for (uint32_t i = 0; i < words.count; i++)
         words.items[i] = ir_resize(b, words.items[i], I64, false);
     return IR_EMIT(b, .op = OP_BUILTIN, .type = I64, .mode = (uint8_t)builtin,
@@ -106,7 +105,7 @@ static struct ir_value *call_builtin(struct ir_builder *b, enum ir_builtin built
 
 void ptx_lower_builtin_body(struct lowering *l) {
     const struct ptx_signature *signature = &l->body->symbol->signature;
-    value_list words = {0};
+    ir_value_list words = {0};
     for (uint32_t i = 0; i < signature->inputs.count; i++) {
         uint32_t size = signature->inputs.items[i].size;
         for (uint32_t part = 0; part < ptx_word_count(size); part++) {
@@ -128,7 +127,7 @@ void ptx_lower_call(struct lowering *l) {
     const struct ptx_symbol *callee =
         target->kind == OPERAND_SYMBOL ? ptx_definition(l, target) : NULL;
 
-    value_list words = {0};
+    ir_value_list words = {0};
     if (callee == NULL)
         append_words(l, target, &words);
     for (uint32_t i = 0; i < arguments->count; i++)

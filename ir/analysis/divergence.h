@@ -38,12 +38,4 @@ static inline bool ir_is_back_edge(const struct ir_block *from, const struct ir_
     return to->index <= from->index;
 }
 
-/* Picks the thread form if parked lanes could hold up running ones, and lets wait loops pause. */
-void ir_choose_form(struct ir_program *program);
-
-/* For each loop, whether it may be waiting for another thread's write. `polls` says that of each
- * routine's calls. */
-bool *ir_find_wait_loops(const struct ir_program *program, const struct ir_function *function,
-                         const bool *polls);
-
 #endif

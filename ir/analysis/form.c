@@ -4,6 +4,8 @@
  *   in a wait loop, for a write;
  *   at a block barrier, for a barrier, or for a write that must be seen after it.
  * A kernel in which that could happen takes the thread form. */
+#include "ir/analysis/form.h"
+
 #include "ir/analysis/divergence.h"
 #include "ir/builder.h"
 #include "ir/flow.h"
@@ -159,8 +161,9 @@ void ir_choose_form(struct ir_program *program) {
         pause_in_wait_loops(&c);
         summarise_routines(&c);
     }
-    if (!program->options.wants_thread_form &&
-        (c.routine_actions[0] & (DOES_COLLECTIVE | DOES_BARRIER | DOES_WAIT)) != 0) {
+    bool is_forced =
+        ir_has_flag(program, SPECIALISE_THREAD_FORM) || ir_has_flag(program, SPECIALISE_DEBUG);
+    if (!is_forced && (c.routine_actions[0] & (DOES_COLLECTIVE | DOES_BARRIER | DOES_WAIT)) != 0) {
         unsigned **ahead = ARENA_ARRAY(program->arena, unsigned *, count);
         IR_FOR_EACH_ROUTINE (routine, program)
             ahead[routine->index] =
@@ -173,7 +176,5 @@ void ir_choose_form(struct ir_program *program) {
         IR_FOR_EACH_ROUTINE (routine, program)
             check_routine(&c, routine, ahead[routine->index]);
     }
-    bool takes_thread_form =
-        program->options.wants_thread_form || program->thread_form_reason != NULL;
-    program->width = takes_thread_form ? 1 : GANG_WIDTH;
+    program->width = is_forced || program->thread_form_reason != NULL ? 1 : GANG_WIDTH;
 }

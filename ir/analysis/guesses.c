@@ -76,7 +76,7 @@ static struct guess guess_operation(const struct ir_value *value, struct guess x
     case OP_COMPARE:
         return with_stride(0);
     default:
-        return value->op < OP_FADD ? either(x, y) : data;
+        return either(x, y);
     }
 }
 
@@ -90,15 +90,13 @@ static struct guess guess_varying(const struct ir_value *value, const struct gue
         bool is_loop_state = is_level(guess) && ir_is_loop_header(value->block);
         return is_loop_state ? data : guess;
     }
-    if (!ir_is_arithmetic(value))
+    if (!ir_is_integer_arithmetic(value))
         return data;
     if (value->op == OP_SELECT)
         return guesses[value->operands[0]->id].kind == GUESS_DATA
                    ? data
                    : either(guesses[value->operands[1]->id], guesses[value->operands[2]->id]);
     struct guess x = guesses[value->operands[0]->id];
-    if (value->op >= OP_FADD)
-        return data;
     return guess_operation(value, x,
                            value->operand_count > 1 ? guesses[value->operands[1]->id] : x);
 }

@@ -205,7 +205,7 @@ static bool linear_rule(const struct ir_value *value, const struct shape *const 
 /* Any operation can be done once for each piece, if no operand changes within one. */
 static bool flat_rule(const struct ir_value *value, const struct shape *const *operands,
                       struct shape *result) {
-    uint32_t pieces = 1, most = value->op >= OP_FADD ? 1 : MOST_PIECES;
+    uint32_t pieces = 1, most = ir_has_effect(value, E_FLOAT) ? 1 : MOST_PIECES;
     for (uint32_t i = 0; i < value->operand_count; i++)
         while (pieces <= most && !shape_is_flat(operands[i], pieces))
             pieces *= 2;

@@ -10,7 +10,7 @@ bool ir_is_contiguous_access(const struct ir_divergence *divergence, const struc
     const struct shape *shape = ir_shape_of(divergence, value->operands[0]);
     int64_t stride;
     return shape->kind == SHAPE_LINEAR && shape_has_stride(shape, I64, &stride) &&
-           stride == (int64_t)value->count * ir_access_type(value) / 8;
+           stride == ir_access_size(value);
 }
 
 /* Whether an iteration may move the value by more than `near`. */
@@ -56,7 +56,7 @@ enum stride ir_stride_of(const struct ir_divergence *divergence, const struct ir
     const struct ir_loop *loop = value->block->loop;
     if (loop == NULL || !ir_is_contiguous_access(divergence, value))
         return STRIDE_NONE;
-    uint64_t warp_bytes = (uint64_t)value->count * ir_access_type(value) / 8 * GANG_WIDTH;
+    uint64_t warp_bytes = (uint64_t)ir_access_size(value) * GANG_WIDTH;
     if (!moves_far(value->operands[0], loop, MAX_OF(NEAR_BYTES, warp_bytes), 0))
         return STRIDE_NONE;
     if (!moves_far(value->operands[0], loop, CONSTANT_STRIDE_BYTES, 0))

@@ -1,15 +1,14 @@
 /* A wait loop is one whose end may depend on a read that can see another thread's write. */
 #include "ir/analysis/divergence.h"
+#include "ir/analysis/form.h"
 #include "ir/flow.h"
-
-typedef ARRAY(const struct ir_value *) value_list;
 
 struct search {
     const struct ir_program *program;
     const struct ir_function *function;
     const bool *polls;
     uint32_t *seen_in; /* by value: the last loop that met it, plus one */
-    value_list work;
+    ir_value_list work;
 };
 
 /* A compare-and-swap that expects what it last found fails only when another thread succeeds. */
@@ -46,7 +45,7 @@ static bool is_poll(const struct search *s, const struct ir_value *value, bool r
 }
 
 struct loop_survey {
-    value_list exits, other_branches;
+    ir_value_list exits, other_branches;
     bool rereads; /* something in it, such as a fence, lets plain loads see new values */
     bool has_conditional_exit, has_poll, has_barrier;
 };
@@ -67,14 +66,14 @@ static struct loop_survey survey_loop(struct search *s, const struct ir_loop *lo
             continue;
         bool exits = block->successors[0]->index > latch->index ||
                      block->successors[1]->index > latch->index;
-        value_list *list = exits ? &survey.exits : &survey.other_branches;
+        ir_value_list *list = exits ? &survey.exits : &survey.other_branches;
         ARRAY_PUSH(s->function->arena, *list, block->last);
         survey.has_conditional_exit |= exits && !ir_dominates(block, latch);
     }
     return survey;
 }
 
-static void follow(struct search *s, value_list *values) {
+static void follow(struct search *s, ir_value_list *values) {
     while (values->count > 0)
         ARRAY_PUSH(s->function->arena, s->work, ARRAY_POP(*values));
 }

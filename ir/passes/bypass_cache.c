@@ -27,7 +27,7 @@ static bool writes_whole_lines(const struct ir_divergence *divergence,
 }
 
 void ir_bypass_cache(struct ir_program *program) {
-    struct ir_function *function = program->routines.items[0]->function;
+    struct ir_function *function = ir_kernel_of(program);
     uint64_t read_arrays = 0;
     IR_FOR_EACH_BLOCK (block, function) {
         IR_FOR_EACH_VALUE (value, block) {

@@ -52,7 +52,7 @@ static void note_demand(const struct instrumenter *in, const struct ir_value *pa
 
 static void check_access(struct instrumenter *in, struct ir_value *access) {
     enum check_kind kind = CHECK_LOAD + (access->op - OP_LOAD);
-    bool has_values = kind == CHECK_STORE && in->program->options.checks_races &&
+    bool has_values = kind == CHECK_STORE && ir_has_flag(in->program, SPECIALISE_CHECK_RACES) &&
                       access->order == ORDER_WEAK && access->space != SPACE_LOCAL;
     struct check_site *site = add_check(in, access, access, kind, access->operands,
                                         has_values ? access->operand_count : 1);
@@ -84,7 +84,7 @@ static void check_barrier(struct instrumenter *in, struct ir_value *barrier) {
 static void check_value(struct instrumenter *in, struct ir_value *value) {
     if (value->op >= OP_LOAD && value->op <= OP_ATOMIC && value->space <= SPACE_LOCAL)
         check_access(in, value);
-    if (!in->program->options.checks_races)
+    if (!ir_has_flag(in->program, SPECIALISE_CHECK_RACES))
         return;
     if (value->op == OP_FENCE) {
         add_check(in, value, value, CHECK_FENCE, NULL, 0);

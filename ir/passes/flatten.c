@@ -5,23 +5,11 @@
 enum { LARGEST_ARM_COST = 10 };
 
 static uint32_t cost_of(const struct ir_value *value) {
-    switch (value->op) {
-    case OP_JUMP:
-    case OP_SPECIAL:
+    if (value->op == OP_JUMP || value->op == OP_SPECIAL)
         return 0;
-    case OP_UDIV:
-    case OP_SDIV:
-    case OP_UREM:
-    case OP_SREM:
-    case OP_UMULHI:
-    case OP_SMULHI:
-    case OP_FDIV:
-    case OP_FSQRT:
-    case OP_MATH:
-        return LARGEST_ARM_COST + 1;
-    default:
-        return ir_is_arithmetic(value) ? 1 : LARGEST_ARM_COST + 1;
-    }
+    bool is_slow = ir_has_effect(value, E_NO_VECTOR | E_COMPOSITE) || value->op == OP_FDIV ||
+                   value->op == OP_FSQRT;
+    return ir_is_arithmetic(value) && !is_slow ? 1 : LARGEST_ARM_COST + 1;
 }
 
 static bool is_short_arm(const struct ir_block *block) {

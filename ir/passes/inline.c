@@ -22,10 +22,8 @@ struct inliner {
     struct callee *callees;
 };
 
-typedef ARRAY(struct ir_value *) value_list;
-
-static value_list find_calls(const struct ir_function *function) {
-    value_list calls = {0};
+static ir_value_list find_calls(const struct ir_function *function) {
+    ir_value_list calls = {0};
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)
             if (value->op == OP_CALL)
@@ -129,7 +127,7 @@ static void inline_call(struct ir_function *caller, struct ir_value *call,
 static void inline_into(struct inliner *in, struct ir_routine *routine) {
     struct callee *own = &in->callees[routine->index];
     measure(routine->function, own);
-    value_list calls = find_calls(routine->function);
+    ir_value_list calls = find_calls(routine->function);
     bool changed = false;
     /* From the last call back, so that no part of a long block is moved twice. */
     while (calls.count > 0) {
@@ -138,8 +136,8 @@ static void inline_into(struct inliner *in, struct ir_routine *routine) {
         struct callee *callee = &in->callees[target->index];
         bool is_cheap = callee->size <= ALWAYS_INLINED_SIZE ||
                         (uint64_t)callee->size * (target->call_count - 1) <= LARGEST_GROWTH;
-        if (in->program->options.is_debugged || target->is_recursive || callee->moves_stack ||
-            !is_cheap || own->size + callee->size > LARGEST_CALLER)
+        if (ir_has_flag(in->program, SPECIALISE_DEBUG) || target->is_recursive ||
+            callee->moves_stack || !is_cheap || own->size + callee->size > LARGEST_CALLER)
             continue;
         inline_call(routine->function, call, target->function, callee);
         own->size += callee->size;
@@ -154,7 +152,7 @@ static void inline_into(struct inliner *in, struct ir_routine *routine) {
 static void inline_bottom_up(struct inliner *in) {
     struct visit {
         struct ir_routine *routine;
-        value_list calls;
+        ir_value_list calls;
     };
     ARRAY(struct visit) path = {0};
     struct ir_routine *next = in->program->routines.items[0];
@@ -182,7 +180,7 @@ static void count_calls(struct ir_program *program) {
         routine->call_count = 0;
     program->routines.count = 1;
     IR_FOR_EACH_ROUTINE (routine, program) {
-        value_list calls = find_calls(routine->function);
+        ir_value_list calls = find_calls(routine->function);
         for (uint32_t i = 0; i < calls.count; i++) {
             struct ir_routine *callee = ir_routine_of(program, calls.items[i]->symbol);
             if (callee->call_count++ == 0) {

@@ -31,7 +31,7 @@ static struct loop_survey *survey_loops(const struct ir_function *function) {
 }
 
 bool ir_interleave_warps(struct ir_program *program) {
-    struct ir_function *function = program->routines.items[0]->function;
+    struct ir_function *function = ir_kernel_of(program);
     const struct loop_survey *surveys = survey_loops(function);
     bool can_team_up = ir_blocks_have_no_state(function), changed = false;
     bool is_one_warp = ir_block_threads(program) != 0 && ir_block_threads(program) <= GANG_WIDTH;

@@ -20,7 +20,7 @@ static void check_limit(const struct ir_function *function, const char *what, ui
 
 /* The room after a variable, in which the checker catches an access that has run past its end. */
 static uint32_t red_zone(const struct ir_program *program, uint64_t size) {
-    return program->options.is_checked
+    return ir_has_flag(program, SPECIALISE_CHECK)
                ? (uint32_t)ROUND_UP(MIN_OF(size + 1, LARGEST_RED_ZONE), LEAST_RED_ZONE)
                : 0;
 }
@@ -38,7 +38,7 @@ static void list_shared_variables(struct ir_program *program, const bool *is_use
 
 void ir_lay_out_shared(struct ir_program *program) {
     const struct ir_module *module = program->module;
-    const struct ir_function *kernel = program->routines.items[0]->function;
+    const struct ir_function *kernel = ir_kernel_of(program);
     bool *is_used = ARENA_ARRAY(program->arena, bool, module->symbol_count);
     IR_FOR_EACH_ROUTINE (routine, program)
         IR_FOR_EACH_BLOCK (block, routine->function)
@@ -73,7 +73,7 @@ void ir_lay_out_shared(struct ir_program *program) {
     for (uint32_t i = 0; i < module->symbol_count; i++)
         if (is_used[i] && module->symbols[i]->variable.is_dynamic)
             program->shared_offsets[i] = program->dynamic_shared_offset;
-    if (program->options.is_checked)
+    if (ir_has_flag(program, SPECIALISE_CHECK))
         list_shared_variables(program, is_used);
 }
 
@@ -149,7 +149,7 @@ static void place_frame(const struct ir_program *program, struct ir_routine *rou
 
 /* All that lies beyond the kernel's own frame counts as one variable. */
 static void list_local_variables(struct ir_program *program, const struct frame *frame) {
-    const struct ir_function *kernel = program->routines.items[0]->function;
+    const struct ir_function *kernel = ir_kernel_of(program);
     for (uint32_t i = 0; i < kernel->slots.count; i++)
         if (frame->offsets_plus_one[i] != 0)
             ARRAY_PUSH(program->arena, program->check_variables,
@@ -174,10 +174,10 @@ void ir_lay_out_frames(struct ir_program *program) {
         recurses |= routine->is_recursive;
     }
     if (uses_stack || (recurses && size > 0))
-        size += program->options.stack_size;
+        size += program->specialisation.stack_size;
     program->kernel_frame_size = frames[0].size;
     program->local_size = (uint32_t)ROUND_UP(MIN_OF(size, LARGEST_LOCAL_SIZE), alignment);
-    if (program->options.is_checked)
+    if (ir_has_flag(program, SPECIALISE_CHECK))
         list_local_variables(program, &frames[0]);
     IR_FOR_EACH_ROUTINE (routine, program)
         place_frame(program, routine, &frames[routine->index]);

@@ -3,8 +3,6 @@
  * where each keeps its last value. Needs SSA form and a reducible graph. */
 #include "ir/passes/passes.h"
 
-typedef ARRAY(struct ir_block *) block_list;
-
 static void gather_header_edges(struct ir_function *function) {
     ir_find_dominators(function);
     ir_find_loops(function);
@@ -22,13 +20,13 @@ static void gather_header_edges(struct ir_function *function) {
     }
 }
 
-static block_list *find_exits(struct ir_function *function, uint32_t loop_count) {
-    block_list *exits = ARENA_ARRAY(function->arena, block_list, loop_count);
+static ir_block_list *find_exits(struct ir_function *function, uint32_t loop_count) {
+    ir_block_list *exits = ARENA_ARRAY(function->arena, ir_block_list, loop_count);
     IR_FOR_EACH_BLOCK (block, function) {
         for (uint32_t i = 0; i < block->predecessors.count; i++) {
             for (const struct ir_loop *loop = block->predecessors.items[i]->loop;
                  loop != NULL && !ir_loop_contains(loop, block); loop = loop->parent) {
-                block_list *list = &exits[loop->index];
+                ir_block_list *list = &exits[loop->index];
                 if (list->count == 0 || ARRAY_LAST(*list) != block)
                     ARRAY_PUSH(function->arena, *list, block);
             }
@@ -45,7 +43,7 @@ struct escape {
 
 struct closer {
     struct ir_function *function;
-    const block_list *exits;
+    const ir_block_list *exits;
     struct escape *escapes; /* by value */
 };
 
@@ -74,7 +72,7 @@ static struct ir_value *read_outside(struct closer *c, struct ir_value *value,
     }
     for (; !ir_loop_contains(escape->next_loop, user->block);
          escape->next_loop = escape->next_loop->parent) {
-        const block_list *exits = &c->exits[escape->next_loop->index];
+        const ir_block_list *exits = &c->exits[escape->next_loop->index];
         for (uint32_t i = 0; i < exits->count; i++)
             if (ir_dominates(value->block, exits->items[i]))
                 add_exit_phi(c->function, exits->items[i], escape->variable);

@@ -61,7 +61,7 @@ static void join(struct ir_function *function, struct ir_value *const *run, uint
 void ir_merge_accesses(struct ir_function *function) {
     const struct guess *guesses =
         ir_guess_strides(function, ir_find_divergence(function, GANG_WIDTH));
-    ARRAY(struct ir_value *) candidates = {0};
+    ir_value_list candidates = {0};
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)
             if (is_worth_joining(guesses, value))

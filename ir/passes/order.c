@@ -19,7 +19,7 @@ void ir_split_at_barriers(struct ir_function *function) {
 
 static bool *find_barriers_ahead(const struct ir_function *function) {
     bool *ahead = ARENA_ARRAY(function->arena, bool, function->blocks.count);
-    ARRAY(const struct ir_block *) work = {0};
+    ir_block_list work = {0};
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)
             if (value->op == OP_BARRIER)
@@ -48,15 +48,15 @@ static const struct ir_block *parent_of(const struct ir_block *block, bool *foll
 void ir_order_blocks(struct ir_function *function) {
     ir_find_dominators_ordered(function, find_barriers_ahead(function));
     ir_find_loops(function);
-    typedef ARRAY(struct ir_block *) block_list;
     /* For each block, its children within its loop, and then those after it; last ones first. */
-    block_list *children = ARENA_ARRAY(function->arena, block_list, 2ULL * function->blocks.count);
-    block_list stack = {0};
+    ir_block_list *children =
+        ARENA_ARRAY(function->arena, ir_block_list, 2ULL * function->blocks.count);
+    ir_block_list stack = {0};
     for (uint32_t i = function->blocks.count; i-- > 1;) {
         struct ir_block *block = function->blocks.items[i];
         bool follows_loop;
         size_t parent = parent_of(block, &follows_loop)->index;
-        block_list *list =
+        ir_block_list *list =
             block->last->op == OP_RETURN ? &stack : &children[2 * parent + follows_loop];
         ARRAY_PUSH(function->arena, *list, block);
     }
@@ -64,7 +64,7 @@ void ir_order_blocks(struct ir_function *function) {
     for (uint32_t position = 0; stack.count > 0; position++) {
         struct ir_block *block = ARRAY_POP(stack);
         for (size_t kind = 2; kind-- > 0;) {
-            const block_list *list = &children[2 * (size_t)block->index + kind];
+            const ir_block_list *list = &children[2 * (size_t)block->index + kind];
             for (uint32_t i = 0; i < list->count; i++)
                 ARRAY_PUSH(function->arena, stack, list->items[i]);
         }

@@ -1,12 +1,12 @@
 /* Prefetches what a warp's contiguous accesses will touch a little later: in the next round of a
  * loop that strides, or, where a block has several rows, in the next row or a few blocks further
- * on.  Needs closed, ordered loops. */
+ * on. Needs closed, ordered loops. */
 #include <stdlib.h>
 
 #include "ir/analysis/streams.h"
 #include "ir/passes/passes.h"
 
-enum { BLOCKS_AHEAD = 4, LARGEST_ADDRESS = 32, MOST_PREFETCHES = 16, CACHE_LINE = 64 };
+enum { BLOCKS_AHEAD = 4, LARGEST_ADDRESS = 32, MOST_PREFETCHES = 16 };
 
 struct prefetcher {
     struct ir_builder b;
@@ -29,7 +29,7 @@ static struct ir_value *later_value(struct prefetcher *p, struct ir_value *value
                     (value->space == SPACE_PARAMETER && value->operands[0]->op == OP_CONSTANT);
     if (is_fixed && ir_dominates(value->block, p->b.block))
         return value;
-    if (!ir_is_arithmetic(value) || value->op >= OP_FADD || p->budget == 0)
+    if (!ir_is_integer_arithmetic(value) || p->budget == 0)
         return NULL;
     p->budget--;
     struct ir_value *operands[3], model = *value;
@@ -64,7 +64,7 @@ static bool is_covered(const struct ir_value *access, const struct ir_value *ear
 }
 
 void ir_prefetch(struct ir_program *program) {
-    struct ir_function *function = program->routines.items[0]->function;
+    struct ir_function *function = ir_kernel_of(program);
     const struct ir_divergence *divergence = ir_find_divergence(function, GANG_WIDTH);
     program->runs_by_rows = ir_block_has_rows(program) && ir_streams_by_rows(function, divergence);
     const struct ir_value *chosen[MOST_PREFETCHES];
@@ -85,7 +85,7 @@ void ir_prefetch(struct ir_program *program) {
                 continue;
             chosen[count++] = access;
             IR_EMIT(&p.b, .op = OP_PREFETCH, .immediate = access->immediate,
-                    .count = access->count * ir_access_type(access) / 8, IR_OPERANDS(address));
+                    .count = ir_access_size(access), IR_OPERANDS(address));
         }
     }
 }

@@ -110,7 +110,7 @@ bool ir_promote_slots(struct ir_function *function) {
         IR_FOR_EACH_VALUE (value, block)
             note_uses(&p, value);
 
-    ARRAY(struct ir_value *) accesses = {0};
+    ir_value_list accesses = {0};
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)
             if (is_direct_access(function, value) &&

@@ -2,8 +2,6 @@
  * Runs before SSA construction, so there are no phis to mend. */
 #include "ir/passes/passes.h"
 
-typedef ARRAY(struct ir_block *) block_list;
-
 /* The target of an edge that goes back without closing a natural loop. */
 static struct ir_block *find_side_entry(const struct ir_function *function) {
     IR_FOR_EACH_BLOCK (block, function) {
@@ -19,7 +17,7 @@ static struct ir_block *find_side_entry(const struct ir_function *function) {
 /* What `start` reaches, or is reached from, strictly below its dominator. */
 static bool *find_reach(struct ir_function *function, struct ir_block *start, bool forward) {
     bool *reached = ARENA_ARRAY(function->arena, bool, function->blocks.count);
-    block_list stack = {0};
+    ir_block_list stack = {0};
     ARRAY_PUSH(function->arena, stack, start);
     while (stack.count > 0) {
         struct ir_block *block = ARRAY_POP(stack);
@@ -34,10 +32,10 @@ static bool *find_reach(struct ir_function *function, struct ir_block *start, bo
     return reached;
 }
 
-static block_list find_cycle_entries(struct ir_function *function, struct ir_block *member) {
+static ir_block_list find_cycle_entries(struct ir_function *function, struct ir_block *member) {
     const bool *after = find_reach(function, member, true);
     const bool *before = find_reach(function, member, false);
-    block_list entries = {0};
+    ir_block_list entries = {0};
     IR_FOR_EACH_BLOCK (block, function) {
         bool is_entered = false;
         for (uint32_t i = 0; i < block->predecessors.count; i++) {
@@ -50,7 +48,7 @@ static block_list find_cycle_entries(struct ir_function *function, struct ir_blo
     return entries;
 }
 
-static void dispatch_to(struct ir_function *function, block_list entries) {
+static void dispatch_to(struct ir_function *function, ir_block_list entries) {
     uint32_t choice = ir_variable_new(function, I32);
     struct ir_block *header = ir_block_new(function);
     struct ir_builder b = {.function = function};

@@ -9,13 +9,10 @@
 #include "ir/analysis/divergence.h"
 #include "ir/passes/passes.h"
 
-typedef ARRAY(struct ir_value *) value_list;
-
 struct regrouper {
     struct ir_function *function;
     const struct ir_divergence *actual, *hoped;
     uint32_t value_count;
-
     uint32_t *parted_in; /* by value: the loop, plus one, within which its lanes have parted */
     uint32_t *seen_in;
 };
@@ -44,8 +41,7 @@ static bool *find_data_dependence(const struct regrouper *r) {
         uint32_t after_last_data_branch = 0;
         IR_FOR_EACH_BLOCK (block, r->function) {
             IR_FOR_EACH_VALUE (value, block) {
-                bool is_index =
-                    value->op == OP_PHI || (ir_is_arithmetic(value) && value->op < OP_FADD);
+                bool is_index = value->op == OP_PHI || ir_is_integer_arithmetic(value);
                 bool found = !is_index || (is_join_phi(r->actual, value) &&
                                            after_last_data_branch > first_cause(block));
                 for (uint32_t i = 0; i < value->operand_count; i++)
@@ -61,7 +57,8 @@ static bool *find_data_dependence(const struct regrouper *r) {
 }
 
 /* Returns false if the loop can't be run for one group after another. */
-static bool list_values(const struct regrouper *r, const struct ir_loop *loop, value_list *values) {
+static bool list_values(const struct regrouper *r, const struct ir_loop *loop,
+                        ir_value_list *values) {
     for (uint32_t index = loop->header->index; index <= ir_latch_of(loop)->index; index++) {
         IR_FOR_EACH_VALUE (value, r->function->blocks.items[index]) {
             if (ir_has_effect(value, E_COLLECTIVE) || value->op == OP_ACTIVE_MASK ||
@@ -74,7 +71,8 @@ static bool list_values(const struct regrouper *r, const struct ir_loop *loop, v
     return true;
 }
 
-static void mark_parted(const struct regrouper *r, const struct ir_loop *loop, value_list values) {
+static void mark_parted(const struct regrouper *r, const struct ir_loop *loop,
+                        ir_value_list values) {
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t v = 0; v < values.count; v++) {
@@ -91,16 +89,15 @@ static void mark_parted(const struct regrouper *r, const struct ir_loop *loop, v
 }
 
 /* The values from outside the loop that keep its addresses from being linear. */
-static value_list find_keys(const struct regrouper *r, const struct ir_loop *loop,
-                            value_list values) {
-    value_list work = {0}, keys = {0};
+static ir_value_list find_keys(const struct regrouper *r, const struct ir_loop *loop,
+                               ir_value_list values) {
+    ir_value_list work = {0}, keys = {0};
     for (uint32_t v = 0; v < values.count; v++) {
         const struct ir_value *access = values.items[v];
         if ((access->op != OP_LOAD && access->op != OP_STORE) ||
             is_varying(r->hoped, access->operands[0]) ||
             r->parted_in[access->operands[0]->id] == loop->index + 1)
             continue;
-
         ARRAY_PUSH(r->function->arena, work, access->operands[0]);
     }
     while (work.count > 0) {
@@ -118,7 +115,7 @@ static value_list find_keys(const struct regrouper *r, const struct ir_loop *loo
 }
 
 static struct ir_value *linearise(const struct regrouper *r, struct ir_builder *b,
-                                  struct ir_value *key, value_list users) {
+                                  struct ir_value *key, ir_value_list users) {
     struct shape *shape = arena_copy(r->function->arena, ir_shape_of(r->hoped, key), sizeof *shape);
     shape->alignment = 0;
     shape->extension = NULL;
@@ -150,7 +147,7 @@ static void enclose_exit(struct ir_function *function, struct ir_block *from, ui
 
 struct plan {
     const struct ir_loop *loop;
-    value_list values, keys;
+    ir_value_list values, keys;
 };
 
 static void regroup_loop(const struct regrouper *r, const struct plan *plan) {
@@ -181,7 +178,6 @@ bool ir_regroup_lanes(struct ir_function *function) {
     struct regrouper r = {.function = function,
                           .actual = ir_find_divergence(function, GANG_WIDTH),
                           .value_count = function->value_count,
-
                           .parted_in = ARENA_ARRAY(arena, uint32_t, function->value_count),
                           .seen_in = ARENA_ARRAY(arena, uint32_t, function->value_count)};
     r.hoped = ir_find_hoped_shapes(function, find_data_dependence(&r));

@@ -90,7 +90,7 @@ static bool absorb_successors(struct ir_block *block) {
 
 void ir_remove_dead_values(struct ir_function *function) {
     bool *is_live = ARENA_ARRAY(function->arena, bool, function->value_count);
-    ARRAY(struct ir_value *) work = {0};
+    ir_value_list work = {0};
     IR_FOR_EACH_BLOCK (block, function) {
         IR_FOR_EACH_VALUE (root, block) {
             bool is_ordered_load = root->op == OP_LOAD && root->order != ORDER_WEAK;

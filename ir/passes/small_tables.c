@@ -28,7 +28,7 @@ static bool find_lookup(struct ir_value *load, struct lookup *lookup) {
     uint64_t bits = lookup->index->possible_bits, size = lookup->table->symbol->variable.size;
     return __builtin_popcountll(bits) <= MOST_INDEX_BITS && bits <= UINT32_MAX &&
            lookup->scale <= INT32_MAX && load->immediate < size &&
-           load->immediate + bits * lookup->scale + load->count * load->type / 8 <= size;
+           load->immediate + bits * lookup->scale + ir_access_size(load) <= size;
 }
 
 /* The entry whose index is `known` in all but the `open` bits. */

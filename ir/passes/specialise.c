@@ -3,7 +3,7 @@
 #include "ir/fold.h"
 #include "ir/passes/passes.h"
 
-enum { LARGEST_BLOCK = 1024, LARGEST_GRID_YZ = 65535 };
+enum { LARGEST_GRID_YZ = 65535 };
 
 static struct ir_value *bounded_special(struct ir_builder *b, enum ir_special special,
                                         uint64_t largest) {
@@ -14,21 +14,19 @@ static struct ir_value *bounded_special(struct ir_builder *b, enum ir_special sp
 
 static struct ir_value *block_size(const struct ir_program *program, struct ir_builder *b,
                                    uint32_t axis) {
-    uint32_t known = program->options.block_size[axis];
+    uint32_t known = program->specialisation.block_size[axis];
     return known != 0 ? ir_constant(b, I32, known)
                       : bounded_special(b, SPECIAL_BLOCK_SIZE_X + axis, LARGEST_BLOCK);
 }
 
 static struct ir_value *flat_thread(const struct ir_program *program, struct ir_builder *b) {
-    uint32_t threads = ir_block_threads(program);
     /* The bound holds for the idle lanes of the last warp too: shapes rely on it. */
-    return bounded_special(b, SPECIAL_FLAT_THREAD,
-                           ROUND_UP(threads != 0 ? threads : LARGEST_BLOCK, GANG_WIDTH) - 1);
+    return bounded_special(b, SPECIAL_FLAT_THREAD, ir_most_block_lanes(program) - 1);
 }
 
 static struct ir_value *thread_index(const struct ir_program *program, struct ir_builder *b,
                                      uint32_t axis) {
-    const uint32_t *size = program->options.block_size;
+    const uint32_t *size = program->specialisation.block_size;
     if (size[axis] == 1)
         return ir_constant(b, I32, 0);
     struct ir_value *index = flat_thread(program, b);
@@ -44,8 +42,9 @@ static struct ir_value *thread_index(const struct ir_program *program, struct ir
 static uint64_t largest_grid(const struct ir_program *program, uint32_t axis) {
     if (axis > 0)
         return LARGEST_GRID_YZ;
-    uint32_t threads = program->options.block_size[0];
-    return program->options.is_small_grid && threads != 0 ? INT32_MAX / threads : INT32_MAX;
+    uint32_t threads = program->specialisation.block_size[0];
+    return ir_has_flag(program, SPECIALISE_SMALL_GRID) && threads != 0 ? INT32_MAX / threads
+                                                                       : INT32_MAX;
 }
 
 static struct ir_value *specialise_register(const struct ir_program *program, struct ir_builder *b,

@@ -2,10 +2,8 @@
  * each variable's assignments, then a walk down the dominator tree. It leaves some unused phis. */
 #include "ir/passes/passes.h"
 
-typedef ARRAY(struct ir_block *) block_list;
-
 struct variable {
-    block_list assigners;
+    ir_block_list assigners;
     bool needs_phis;          /* some read is not dominated by a sole assignment */
     struct ir_value *current; /* during the walk */
 };
@@ -41,13 +39,13 @@ static void find_assignments(struct ssa_builder *s) {
     }
 }
 
-static block_list *find_frontiers(struct ir_function *function) {
-    block_list *frontiers = ARENA_ARRAY(function->arena, block_list, function->blocks.count);
+static ir_block_list *find_frontiers(struct ir_function *function) {
+    ir_block_list *frontiers = ARENA_ARRAY(function->arena, ir_block_list, function->blocks.count);
     IR_FOR_EACH_BLOCK (block, function) {
         for (uint32_t i = 0; i < block->predecessors.count; i++) {
             for (struct ir_block *above = block->predecessors.items[i]; above != block->dominator;
                  above = above->dominator) {
-                block_list *frontier = &frontiers[above->index];
+                ir_block_list *frontier = &frontiers[above->index];
                 if (frontier->count > 0 && ARRAY_LAST(*frontier) == block)
                     break;
                 ARRAY_PUSH(function->arena, *frontier, block);
@@ -59,12 +57,12 @@ static block_list *find_frontiers(struct ir_function *function) {
 
 static void place_phis(struct ssa_builder *s) {
     struct ir_function *function = s->function;
-    const block_list *frontiers = find_frontiers(function);
+    const ir_block_list *frontiers = find_frontiers(function);
     uint32_t *last_placed = ARENA_ARRAY(function->arena, uint32_t, function->blocks.count);
     for (uint32_t index = 0; index < function->variables.count; index++) {
-        block_list *work = &s->variables[index].assigners;
+        ir_block_list *work = &s->variables[index].assigners;
         while (s->variables[index].needs_phis && work->count > 0) {
-            const block_list *frontier = &frontiers[ARRAY_POP(*work)->index];
+            const ir_block_list *frontier = &frontiers[ARRAY_POP(*work)->index];
             for (uint32_t i = 0; i < frontier->count; i++) {
                 struct ir_block *join = frontier->items[i];
                 if (last_placed[join->index] == index + 1)

@@ -38,8 +38,7 @@ static struct ir_value *window_size(const struct ir_program *program, struct ir_
     case SPACE_CONSTANT:
         return ir_constant(b, I64, program->module->constant_bank_size);
     default:
-        return ir_constant(b, I64,
-                           program->routines.items[0]->function->symbol->kernel.parameter_size);
+        return ir_constant(b, I64, ir_kernel_of(program)->symbol->kernel.parameter_size);
     }
 }
 
@@ -95,8 +94,7 @@ static void interleave_access(const struct ir_program *program, struct ir_builde
 }
 
 static bool is_local_access(const struct ir_value *value) {
-    return value->space == SPACE_LOCAL &&
-           (value->op == OP_LOAD || value->op == OP_STORE || value->op == OP_ATOMIC);
+    return value->space == SPACE_LOCAL && ir_is_access(value);
 }
 
 static bool can_interleave(const struct ir_program *program) {
@@ -110,7 +108,7 @@ static bool can_interleave(const struct ir_program *program) {
 
 static void lower_function(const struct ir_program *program, struct ir_function *function,
                            bool interleaves) {
-    ARRAY(struct ir_value *) uses = {0};
+    ir_value_list uses = {0};
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)
             if (is_local_access(value) || (value->op >= OP_TO_GENERIC && value->op <= OP_IN_SPACE))

@@ -1,0 +1,25 @@
+/* What a launch tells the compiler. */
+#ifndef HEDDLE_IR_SPECIALISATION_H
+#define HEDDLE_IR_SPECIALISATION_H
+
+#include <stdint.h>
+
+/* All that a compiled version depends on. It has no padding, so memcmp compares two. */
+struct specialisation {
+    uint32_t block_size[3]; /* zeros for a version that takes any block */
+    uint32_t stack_size;    /* local bytes for each thread's recursion and alloca */
+    uint32_t flags;
+};
+
+enum specialisation_flag {
+    SPECIALISE_SMALL_GRID = 1 << 0,  /* in each dimension, grid size times block size < 2^31 */
+    SPECIALISE_HUGE_GRID = 1 << 1,   /* a word for each thread is more than the CPU's cache holds */
+    SPECIALISE_THREAD_FORM = 1 << 2, /* even where the wide form would be right */
+    SPECIALISE_DEBUG = 1 << 3,       /* the thread form, unoptimised, with variables for gdb */
+    SPECIALISE_TIME_LIMIT = 1 << 4,  /* calls `check_time` now and then */
+    SPECIALISE_SHUFFLED = 1 << 5,    /* run_gang, so that the runtime orders the warps */
+    SPECIALISE_CHECK = 1 << 6,       /* calls `check_start` and `check_access` */
+    SPECIALISE_CHECK_RACES = 1 << 7, /* with that, `check_meeting` too */
+};
+
+#endif
