@@ -29,6 +29,8 @@ static struct vectors make_vectors(void) {
         vectors.type = vectors.real_type = CHOOSE(CUDA_R_32F, CUDA_R_16F, CUDA_R_16BF);
     if (random_below(6) == 0)
         trial.n = 2500;
+    else if (random_below(2) == 0) /* a CBLAS has a path for each remainder of its unrolled loops */
+        trial.n = random_below(300);
     vectors.x = make_vector(vectors.type, trial.n);
     vectors.y = make_vector(vectors.type, trial.n);
     return vectors;

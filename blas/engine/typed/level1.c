@@ -3,7 +3,17 @@
 
 #include "blas/engine/typed/precision.h"
 
-#define FOR_NORM(name) BY_PRECISION(cblas_s##name, cblas_d##name, cblas_sc##name, cblas_dz##name)
+/* By the real routine: with AVX-512, the scasum of OpenBLAS 0.3.21 counts some elements twice. */
+static real sum_magnitudes(const struct vector_piece *piece) {
+    __auto_type asum = BY_PRECISION(cblas_sasum, cblas_dasum, cblas_sasum, cblas_dasum);
+    const real *parts = piece->x;
+    int n = piece->length, step = piece->x_step;
+    if (!IS_COMPLEX)
+        return asum(n, parts, step);
+    if (step == 1)
+        return asum(n, parts, 1) + asum(n, parts + n, 1);
+    return asum(n, parts, 2 * step) + asum(n, parts + 1, 2 * step);
+}
 
 static void find_smallest(struct vector_piece *piece) {
     const element *x = piece->x;
@@ -86,10 +96,11 @@ void TYPED(run_level1)(const struct call *call, struct vector_piece *piece) {
         find_smallest(piece);
         break;
     case ROUTINE_ASUM:
-        piece->value = FOR_NORM(asum)(n, piece->x, x_step);
+        piece->value = sum_magnitudes(piece);
         break;
     case ROUTINE_NRM2:
-        piece->value = FOR_NORM(nrm2)(n, piece->x, x_step);
+        piece->value =
+            BY_PRECISION(cblas_snrm2, cblas_dnrm2, cblas_scnrm2, cblas_dznrm2)(n, piece->x, x_step);
         break;
     case ROUTINE_DOTU:
     case ROUTINE_DOTC:
