@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LANE_BITS = 5, LAST_LANE = 31, MAX_WARPS_PER_PROCESSOR = 64 };
+enum { LAST_LANE = (1 << LANE_BITS) - 1, MAX_WARPS_PER_PROCESSOR = 64 };
 enum clock_part { CLOCK_WHOLE, CLOCK_LOW, CLOCK_HIGH };
 
 struct ir_value *ptx_lane(struct ir_builder *b) {

@@ -26,6 +26,7 @@ enum { RESERVED_SHARED_SIZE = 1024 };
 /* Whether the register is an address in ir_module.reserved_shared. */
 bool ptx_is_in_reserved_shared(const struct ptx_special *special);
 
+enum { LANE_BITS = 5 };
 struct ir_value *ptx_lane(struct ir_builder *b);
 
 #endif

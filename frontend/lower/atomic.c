@@ -1,6 +1,6 @@
 /* Atomic operations and fences. `red` is `atom` with no destination. */
 #include "frontend/lower/body.h"
-#include "frontend/lower/half.h"
+#include "frontend/lower/float.h"
 
 /* The variant is the index of the address operand. */
 enum { RED = 0, ATOM = 1 };

@@ -1,22 +1,12 @@
 /* cvt. */
 #include "frontend/lower/float.h"
-
-/* Limits an integer to the range of one with `bits` bits. */
-static struct ir_value *saturate(struct ir_builder *b, struct ir_value *x, bool is_signed,
-                                 unsigned bits, bool to_signed) {
-    unsigned digits = bits - to_signed, own_digits = x->type - is_signed;
-    if (is_signed && (!to_signed || digits < own_digits))
-        x = ir_binary_constant(b, OP_SMAX, x, to_signed ? UINT64_MAX << digits : 0);
-    if (digits < own_digits)
-        x = ir_binary_constant(b, is_signed ? OP_SMIN : OP_UMIN, x, (UINT64_C(1) << digits) - 1);
-    return x;
-}
+#include "frontend/lower/integer.h"
 
 static void lower_integer_to_integer(struct lowering *l) {
     enum ptx_type to = l->types[0], from = l->types[1];
     struct ir_value *x = ptx_read(l, 1);
     if (ptx_has(l, MOD_SAT))
-        x = saturate(l->b, x, ptx_is_signed(from), ptx_bits(to), ptx_is_signed(to));
+        x = ptx_saturate(l->b, x, ptx_is_signed(from), ptx_bits(to), ptx_is_signed(to));
     ptx_write(l, 0, ir_resize(l->b, x, ptx_ir_type(to), ptx_is_signed(from)));
 }
 
@@ -24,7 +14,7 @@ static void lower_integer_to_float(struct lowering *l) {
     struct ir_value *x = ptx_read(l, 1);
     bool is_signed = ptx_is_signed(l->types[1]);
     if (ptx_has(l, MOD_SAT))
-        x = saturate(l->b, x, is_signed, 1, false);
+        x = ptx_saturate(l->b, x, is_signed, 1, false);
     ptx_write(l, 0,
               ir_integer_to_float(l->b, ptx_format(l->types[0]), ptx_rounding(l), x, is_signed));
 }
@@ -70,7 +60,7 @@ static void lower_pack(struct lowering *l) {
     bool to_signed = ptx_is_signed(to) || to == TYPE_S2 || to == TYPE_S4;
     struct ir_value *packed = l->operand_count == 4 ? ptx_read(l, 3) : ir_constant(b, I32, 0);
     for (uint32_t operand = 1; operand <= 2; operand++) {
-        struct ir_value *field = saturate(b, ptx_read(l, operand), true, bits, to_signed);
+        struct ir_value *field = ptx_saturate(b, ptx_read(l, operand), true, bits, to_signed);
         field = ir_binary_constant(b, OP_AND, field, (1U << bits) - 1);
         packed = ir_binary(b, OP_OR, ir_binary_constant(b, OP_SHL, packed, bits), field);
     }
@@ -78,7 +68,6 @@ static void lower_pack(struct lowering *l) {
 }
 
 #define INTEGERS "u8|u16|u32|u64|s8|s16|s32|s64"
-#define ROUNDING "rn|rz|rm|rp"
 #define TO_WHOLE "rni|rzi|rmi|rpi"
 
 /* clang-format off */

@@ -142,8 +142,6 @@ static void lower_copysign(struct lowering *l) {
     ptx_write(l, 0, ir_copy_sign(l->b, ptx_read(l, 2), sign));
 }
 
-#define ROUNDING "rn|rz|rm|rp"
-
 /* clang-format off */
 #define SUM_OR_PRODUCT(name, ...)                                        \
     PURE(name " {" ROUNDING "} {ftz} {sat} f32", "d a a", __VA_ARGS__),  \

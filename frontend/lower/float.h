@@ -6,6 +6,8 @@
 #include "frontend/lower/lowering.h"
 #include "ir/math/math.h"
 
+#define ROUNDING "rn|rz|rm|rp"
+
 /* Of a float type's elements. */
 enum ir_format ptx_format(enum ptx_type type);
 /* 2 for a pair, and else 1. */
@@ -28,5 +30,10 @@ struct ir_value *ptx_read_number(struct lowering *l, uint32_t operand, enum ptx_
 /* An f32 or f64 as an element of `type`, after .sat, .relu and .satfinite, but not .ftz. */
 struct ir_value *ptx_limit_and_round(struct lowering *l, enum ptx_type type,
                                      enum ir_rounding rounding, struct ir_value *number);
+
+/* What atom and red compute on f16, bf16 or a pair: MOD_ADD, MOD_MIN or MOD_MAX, with no flush. */
+struct ir_value *ptx_half_atomic(struct ir_builder *b, enum ptx_type type,
+                                 enum ptx_modifier operation, struct ir_value *x,
+                                 struct ir_value *y);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "frontend/lower/float.h"
+#include "frontend/lower/integer.h"
 
 enum { ORDERED = FLOAT_LESS | FLOAT_EQUAL | FLOAT_GREATER };
 
@@ -11,8 +12,6 @@ static unsigned relations_of(const struct lowering *l) {
                                        FLOAT_LESS,    FLOAT_LESS | FLOAT_EQUAL,
                                        FLOAT_GREATER, FLOAT_GREATER | FLOAT_EQUAL};
     int plain = ptx_choice(l, MOD_EQ, MOD_GE), or_unordered = ptx_choice(l, MOD_EQU, MOD_GEU);
-    if (ptx_choice(l, MOD_LO, MOD_HS) >= 0) /* other names for lt, le, gt and ge */
-        plain = MOD_LT - MOD_EQ + ptx_choice(l, MOD_LO, MOD_HS);
     if (plain >= 0)
         return ordered[plain];
     if (or_unordered >= 0)
@@ -20,21 +19,11 @@ static unsigned relations_of(const struct lowering *l) {
     return ptx_has(l, MOD_NUM) ? ORDERED : FLOAT_UNORDERED;
 }
 
-static struct ir_value *compare_integers(struct lowering *l, enum ptx_type type) {
-    struct ir_value *x = ptx_read(l, 1), *y = ptx_read(l, 2);
-    unsigned relations = relations_of(l);
-    if (relations == FLOAT_EQUAL || relations == (FLOAT_LESS | FLOAT_GREATER))
-        return ir_compare(l->b, relations == FLOAT_EQUAL ? CMP_EQ : CMP_NE, x, y);
-    enum ir_comparison strict = ptx_is_signed(type) ? CMP_SLT : CMP_ULT;
-    enum ir_comparison loose = ptx_is_signed(type) ? CMP_SLE : CMP_ULE;
-    enum ir_comparison comparison = relations & FLOAT_EQUAL ? loose : strict;
-    return relations & FLOAT_LESS ? ir_compare(l->b, comparison, x, y)
-                                  : ir_compare(l->b, comparison, y, x);
-}
-
 static struct ir_value *compare(struct lowering *l, enum ptx_type type, uint32_t index) {
-    if (ptx_is_integer(type) || ptx_type_table[type].class == CLASS_BITS)
-        return compare_integers(l, type);
+    if (ptx_is_integer(type) || ptx_type_table[type].class == CLASS_BITS) {
+        struct ir_value *x = ptx_read(l, 1);
+        return ptx_compare_integers(l, x, ptx_read(l, 2), ptx_is_signed(type));
+    }
     struct ir_value *x = ptx_read_number(l, 1, type, index);
     return ir_fcompare(l->b, relations_of(l), x, ptx_read_number(l, 2, type, index));
 }
@@ -101,7 +90,6 @@ static void lower_testp(struct lowering *l) {
 
 #define ORDERINGS "eq|ne|lt|le|gt|ge"
 #define RELATIONS ORDERINGS "|equ|neu|ltu|leu|gtu|geu|num|nan"
-#define WORDS "b16|b32|b64|u16|u32|u64|s16|s32|s64"
 
 /* clang-format off */
 #define SETP(types, destination)                                                        \
@@ -127,7 +115,7 @@ static const struct ptx_form forms[] = {
     SET("eq|ne", "f16|bf16 b16|b32|b64"),
     SET(ORDERINGS, "f16|bf16 s16|s32|s64"),
     SET(ORDERINGS "|lo|ls|hi|hs", "f16|bf16 u16|u32|u64"),
-    PURE("slct {ftz} " WORDS "|f32|f64 f32", "d a a a1", lower_slct),
+    PURE("slct {ftz} " SCALAR_TYPES " f32", "d a a a1", lower_slct),
     PURE("testp finite|infinite|number|notanumber|normal|subnormal f32|f64", "d:pred a", lower_testp),
 };
 /* clang-format on */

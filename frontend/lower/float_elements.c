@@ -1,5 +1,4 @@
 #include "frontend/lower/float.h"
-#include "frontend/lower/half.h"
 
 static const struct {
     enum ir_format format;

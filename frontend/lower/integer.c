@@ -13,11 +13,14 @@ struct ir_value *ptx_field(struct ir_builder *b, struct ir_value *x, unsigned fi
     return ir_binary_constant(b, OP_ASHR, at_top, x->type - count);
 }
 
-struct ir_value *ptx_saturate(struct ir_builder *b, struct ir_value *x, unsigned bits,
-                              bool is_signed) {
-    uint64_t most = (UINT64_C(1) << (bits - is_signed)) - 1;
-    return ir_binary_constant(b, OP_SMAX, ir_binary_constant(b, OP_SMIN, x, most),
-                              is_signed ? ~most : 0);
+struct ir_value *ptx_saturate(struct ir_builder *b, struct ir_value *x, bool is_signed,
+                              unsigned bits, bool to_signed) {
+    unsigned digits = bits - to_signed, own_digits = x->type - is_signed;
+    if (is_signed && (!to_signed || digits < own_digits))
+        x = ir_binary_constant(b, OP_SMAX, x, to_signed ? UINT64_MAX << digits : 0);
+    if (digits < own_digits)
+        x = ir_binary_constant(b, is_signed ? OP_SMIN : OP_UMIN, x, (UINT64_C(1) << digits) - 1);
+    return x;
 }
 
 static bool is_signed(const struct lowering *l) {
@@ -31,7 +34,7 @@ static struct ir_value *apply(struct lowering *l, enum ir_op op, struct ir_value
     if (ptx_has(l, MOD_SAT)) {
         struct ir_value *wide_x = ir_resize(b, x, I64, true);
         struct ir_value *exact = ir_binary(b, op, wide_x, ir_resize(b, y, I64, true));
-        return ir_low(b, ptx_saturate(b, exact, I32, true));
+        return ir_low(b, ptx_saturate(b, exact, true, I32, true));
     }
     struct ir_value *result = ir_binary(b, op, x, y);
     return ptx_has(l, MOD_RELU) ? ir_binary_constant(b, OP_SMAX, result, 0) : result;

@@ -11,9 +11,9 @@
 /* `count` bits of x from `first`, extended to the type of x. */
 struct ir_value *ptx_field(struct ir_builder *b, struct ir_value *x, unsigned first, unsigned count,
                            bool is_signed);
-/* The signed x, held to the range of an integer of fewer `bits`. */
-struct ir_value *ptx_saturate(struct ir_builder *b, struct ir_value *x, unsigned bits,
-                              bool is_signed);
+/* x, held to the range of an integer of `bits` bits. */
+struct ir_value *ptx_saturate(struct ir_builder *b, struct ir_value *x, bool is_signed,
+                              unsigned bits, bool to_signed);
 /* The comparison that the instruction's modifier names. */
 struct ir_value *ptx_compare_integers(struct lowering *l, struct ir_value *x, struct ir_value *y,
                                       bool is_signed);

@@ -6,6 +6,7 @@
 #include "ir/product.h"
 
 #define OWN_SHARED "shared|shared::cta"
+#define DEPTH_16 "m16n16k16|m8n32k16|m32n8k16"
 
 struct matrix_shape {
     uint32_t m, n, k;

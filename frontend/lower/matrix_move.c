@@ -237,7 +237,6 @@ static void lower_fragment(struct lowering *l) {
     FRAGMENT("c", FRAGMENT_C, "row|col " suffixes, registers),                       \
         EFFECT("wmma store d" PLACE "row|col " suffixes, "m a:" registers " a:u32?", \
                lower_fragment, FRAGMENT_COUNT)
-#define DEPTH_16 "m16n16k16|m8n32k16|m32n8k16"
 
 static const struct ptx_form forms[] = {
     TILES(1),

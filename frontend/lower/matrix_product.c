@@ -132,7 +132,6 @@ static void lower_product(struct lowering *l) {
 #define BF16 " f32 bf16 bf16 f32"
 #define TF32 " f32 tf32 tf32 f32"
 #define F64 " {rn|rz|rm|rp} f64 f64 f64 f64"
-#define DEPTH_16 "m16n16k16|m8n32k16|m32n8k16"
 
 static const struct ptx_form forms[] = {
     QUAD_ROW("f16 f16 f16 f16", WORDS(4, 2, 2, 4)),

@@ -62,7 +62,7 @@ static struct ir_value *operate(struct lowering *l, struct ir_value *x, struct i
 }
 
 static struct ir_value *saturate(struct lowering *l, struct ir_value *x, unsigned bits) {
-    return ptx_has(l, MOD_SAT) ? ptx_saturate(l->b, x, bits, is_signed(l, 0)) : x;
+    return ptx_has(l, MOD_SAT) ? ptx_saturate(l->b, x, true, bits, is_signed(l, 0)) : x;
 }
 
 /* `word` with part `index` replaced by the low `bits` of `part`. */
@@ -114,7 +114,7 @@ static void lower_multiply_add(struct lowering *l) {
     /* This leaves room for the addend, and what it cuts would saturate at any scale. */
     enum { PRODUCT_BITS = 62 };
     if (ptx_has(l, MOD_SAT))
-        sum = has_signed_factor ? ptx_saturate(b, sum, PRODUCT_BITS, true)
+        sum = has_signed_factor ? ptx_saturate(b, sum, true, PRODUCT_BITS, true)
                                 : ir_binary_constant(b, OP_UMIN, sum, UINT64_C(1) << PRODUCT_BITS);
     if (negates_product)
         sum = ir_binary(b, OP_SUB, ir_constant(b, I64, 0), sum);
@@ -124,7 +124,7 @@ static void lower_multiply_add(struct lowering *l) {
     static const uint64_t scales[] = {0, 7, 15};
     sum = ir_binary_constant(b, OP_ASHR, sum, scales[1 + ptx_choice(l, MOD_SHR7, MOD_SHR15)]);
     if (ptx_has(l, MOD_SAT))
-        sum = ptx_saturate(b, sum, I32, is_signed_result);
+        sum = ptx_saturate(b, sum, true, I32, is_signed_result);
     ptx_write(l, 0, ir_low(b, sum));
 }
 

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "frontend/lower/body.h"
-
-enum { LANE_BITS = 5 };
+#include "frontend/lower/integer.h"
 
 static struct ir_value *active_lanes(struct ir_builder *b) {
     return IR_EMIT(b, .op = OP_ACTIVE_MASK, .type = I32);
@@ -25,8 +24,7 @@ static struct ir_value *present_members(struct ir_builder *b, struct ir_value *m
 }
 
 static struct ir_value *lane_field(struct ir_builder *b, struct ir_value *x, unsigned first) {
-    return ir_binary_constant(b, OP_AND, ir_binary_constant(b, OP_LSHR, x, first),
-                              (1U << LANE_BITS) - 1);
+    return ptx_field(b, x, first, LANE_BITS, false);
 }
 
 static void lower_shuffle(struct lowering *l) {
