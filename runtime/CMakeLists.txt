@@ -45,5 +45,6 @@ target_compile_options(heddle_traced_calls INTERFACE -finstrument-functions
                        "SHELL:-include ${view}/runtime/trace/instrument.h")
 
 add_subdirectory(nvtx)
+add_subdirectory(nvml)
 add_subdirectory(driver)
 add_subdirectory(cudart)

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "cli/preload/preload.h"
+#include "support/macros.h"
 
 #if defined(__x86_64__)
 #define FIRST_DLSYM_VERSION "GLIBC_2.2.5"
@@ -35,14 +36,16 @@ void *next_dlopen(const char *path, int mode) {
 }
 
 static const char *cuda_library_name(const char *path) {
+    static const char *const names[] = {"libcuda.so", "libcudart.so", "libcublas.so",
+                                        "libcublasLt.so", "libnvidia-ml.so"};
     const char *name = path;
     for (; *path != '\0'; path++)
         if (*path == '/')
             name = path + 1;
-    return has_prefix(name, "libcuda.so") || has_prefix(name, "libcudart.so") ||
-                   has_prefix(name, "libcublas.so") || has_prefix(name, "libcublasLt.so")
-               ? name
-               : NULL;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (has_prefix(name, names[i]))
+            return name;
+    return NULL;
 }
 
 /* Finds heddle's library in the place of `path`: libcudart.so.13 for /opt/libcudart.so.13.0.96. */

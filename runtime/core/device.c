@@ -5,6 +5,7 @@
 
 #include "runtime/core/internal/pool.h"
 #include "runtime/core/internal/state.h"
+#include "runtime/core/inventory.h"
 
 static _Atomic enum status start_status = STATUS_NOT_INITIALIZED;
 static _Atomic bool is_forked;
@@ -124,10 +125,20 @@ enum status heddle_device_attribute(int device, int attribute, int *value) {
     return STATUS_OK;
 }
 
-/* Takes domain:bus:device.function, where the domain or the function may be left out. */
-enum status heddle_device_by_pci_bus_id(const char *bus_id, int *device) {
-    RETURN_IF_FAILED(check_initialized());
-    if (bus_id == NULL || device == NULL)
+enum status heddle_list_devices(struct device_properties list[MAX_DEVICES], int *count) {
+    struct device_properties model;
+    if (!read_device_count(count) || !read_profile(&model))
+        return STATUS_INVALID_VALUE;
+    for (int i = 0; i < *count; i++) {
+        list[i] = model;
+        identify(&list[i], i);
+    }
+    return STATUS_OK;
+}
+
+enum status heddle_find_pci_bus_id(const struct device_properties *list, int count,
+                                   const char *bus_id, int *index) {
+    if (bus_id == NULL || index == NULL)
         return STATUS_INVALID_VALUE;
     unsigned long fields[4] = {0};
     char *end;
@@ -140,13 +151,18 @@ enum status heddle_device_by_pci_bus_id(const char *bus_id, int *device) {
         if (i == 3 || *end != "::."[i])
             return STATUS_INVALID_VALUE;
     }
-    for (int i = 0; i < device_count && (fields[0] | fields[2] | fields[3]) == 0; i++) {
-        if (fields[1] == (unsigned long)devices[i].attributes[DEVICE_PCI_BUS_ID]) {
-            *device = i;
+    for (int i = 0; i < count && (fields[0] | fields[2] | fields[3]) == 0; i++) {
+        if (fields[1] == (unsigned long)list[i].attributes[DEVICE_PCI_BUS_ID]) {
+            *index = i;
             return STATUS_OK;
         }
     }
     return STATUS_INVALID_DEVICE;
+}
+
+enum status heddle_device_by_pci_bus_id(const char *bus_id, int *device) {
+    RETURN_IF_FAILED(check_initialized());
+    return heddle_find_pci_bus_id(devices, device_count, bus_id, device);
 }
 
 enum status heddle_device_can_access_peer(int device, int peer, int *can_access) {

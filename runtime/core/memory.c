@@ -1,5 +1,6 @@
 #include "runtime/core/internal/allocations.h"
 #include "runtime/core/internal/capture.h"
+#include "runtime/core/inventory.h"
 
 enum {
     ALL_PINNED_FLAGS = 7,
@@ -150,4 +151,15 @@ enum status heddle_memory_usage(size_t *available, size_t *total) {
     if (available != NULL)
         *available = device_memory_left(context->device);
     return memory_unlock(STATUS_OK);
+}
+
+size_t heddle_memory_left_on(const struct device_properties *listed) {
+    int device;
+    if (heddle_device_by_pci_bus_id(listed->pci_bus_id, &device) != STATUS_OK)
+        return listed->memory_size; /* CUDA has not started, or cannot see it */
+    memory_lock();
+    complete_due_frees();
+    size_t left = device_memory_left(device);
+    memory_unlock(STATUS_OK);
+    return MIN_OF(left, listed->memory_size);
 }

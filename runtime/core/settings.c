@@ -130,15 +130,22 @@ static int select_devices(const char *list, int total, int numbers[MAX_DEVICES])
     }
 }
 
-bool read_visible_devices(int numbers[MAX_DEVICES], int *count) {
+bool read_device_count(int *count) {
     char *end;
     long total = strtol(read_variable("HEDDLE_DEVICES", "1"), &end, 10);
     if (*end != '\0' || total < 0 || total > MAX_DEVICES)
         return refuse("HEDDLE_DEVICES", "a number from 0 to 64");
+    *count = (int)total;
+    return true;
+}
 
+bool read_visible_devices(int numbers[MAX_DEVICES], int *count) {
+    int total = 0;
+    if (!read_device_count(&total))
+        return false;
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (visible != NULL) {
-        *count = select_devices(visible, (int)total, numbers);
+        *count = select_devices(visible, total, numbers);
         return true;
     }
     for (*count = 0; *count < total; ++*count)

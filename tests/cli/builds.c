@@ -54,6 +54,15 @@ START_TEST(nvrtc_keeps_ptx) {
 }
 END_TEST
 
+START_TEST(a_build_links_nvml) {
+    enter_project();
+    setenv("HEDDLE_DEVICES", "2", 1);
+    COMMAND_OUTPUT(HEDDLE_COMMAND, "nvcc", "nvml.c", "-lnvidia-ml");
+    ck_assert_str_eq(COMMAND_OUTPUT("./a.out"), "2 devices\n");
+    ck_assert_str_eq(HEDDLE_RUN("sh", "-c", "cc nvml.c -lnvidia-ml && ./a.out"), "2 devices\n");
+}
+END_TEST
+
 START_TEST(vector_math_builds_on_the_toolkits_header_and_stub) {
     enter_project();
     const char *sample = HEDDLE_SOURCE_DIR "/samples/vector-math";
@@ -72,5 +81,6 @@ void add_tests(Suite *suite) {
     ADD_TEST(suite, cmake_configures_builds_and_tests);
     ADD_TEST(suite, nvidias_static_runtime_gets_advice_to_relink);
     ADD_TEST(suite, nvrtc_keeps_ptx);
+    ADD_TEST(suite, a_build_links_nvml);
     ADD_TEST(suite, vector_math_builds_on_the_toolkits_header_and_stub);
 }

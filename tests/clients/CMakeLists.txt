@@ -1,5 +1,5 @@
 # Other people's compilers, libraries and Python packages. They take long to install or to compile.
-set(runtime DEPENDS heddle heddle_cuda heddle_cudart_static heddle_cudart12_static)
+set(runtime DEPENDS heddle heddle_cuda heddle_nvml heddle_cudart_static heddle_cudart12_static)
 
 foreach(program algorithms device_libraries)
   heddle_add_cuda_program(${program} SOURCES ${program}.cu FLAGS -O2 -cudart shared -arch=sm_86)
@@ -9,6 +9,6 @@ endforeach()
 
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/clients.sh $<TARGET_FILE:heddle>)
 foreach(client nvcc-12.0 nvcc-newest headers-12.9 clang-22 cuda-bindings pycuda numba numba-cuda cupy
-               triton)
+               triton pynvml)
   heddle_add_command_test(${client} SLOW UNSANITIZED ${runtime} COMMAND ${script} ${client})
 endforeach()

@@ -92,6 +92,10 @@ triton)
     { cat log; exit 1; }
   ! grep 'thread form' log
   ;;
+pynvml)
+  from_pypi nvidia-ml-py
+  python_on_heddle "$here/nvml_example.py"
+  ;;
 cupy)
   from_pypi cupy-cuda13x
   ! python_on_heddle -c 'import cupy; cupy.zeros(4)' 2>errors || exit 1

@@ -46,6 +46,7 @@ const char *read_variable(const char *name, const char *fallback);
 uint32_t forced_form(void);
 /* False, with a message on stderr, for a bad value. */
 bool read_settings(struct settings *settings);
+bool read_device_count(int *count);
 /* The numbers of the devices that the program is to see. */
 bool read_visible_devices(int numbers[MAX_DEVICES], int *count);
 bool read_profile(struct device_properties *properties);
