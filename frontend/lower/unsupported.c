@@ -25,6 +25,5 @@ static const struct ptx_form forms[] = {
         "fence proxy|mbarrier_init|sync_restrict::shared::cta|sync_restrict::shared::cluster ...",
         NULL),
     UNSUPPORTED("membar proxy ...", NULL),
-    UNSUPPORTED("redux sync min|max {abs} {NaN} f32", NULL),
 };
 PTX_FAMILY(unsupported, "Other instructions", forms);

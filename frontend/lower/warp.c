@@ -3,6 +3,7 @@
 
 #include "frontend/lower/body.h"
 #include "frontend/lower/integer.h"
+#include "ir/math/math.h"
 
 static struct ir_value *active_lanes(struct ir_builder *b) {
     return IR_EMIT(b, .op = OP_ACTIVE_MASK, .type = I32);
@@ -85,12 +86,35 @@ static void lower_match(struct lowering *l) {
     ptx_write(l, 0, equal);
 }
 
-static void lower_reduce(struct lowering *l) {
-    struct ir_value *value = ptx_read(l, 1);
+static struct ir_value *reduce(struct lowering *l, enum ir_atomic operation, struct ir_value *x) {
     struct ir_value *members = read_members(l);
-    ptx_write(l, 0,
-              IR_EMIT(l->b, .op = OP_REDUCE, .type = I32, .mode = (uint8_t)ptx_atomic_operation(l),
-                      IR_OPERANDS(value, members)));
+    return IR_EMIT(l->b, .op = OP_REDUCE, .type = I32, .mode = (uint8_t)operation,
+                   IR_OPERANDS(x, members));
+}
+
+static void lower_reduce(struct lowering *l) {
+    ptx_write(l, 0, reduce(l, ptx_atomic_operation(l), ptx_read(l, 1)));
+}
+
+/* Between a float's bits and an integer that is in the same order, either way. */
+static struct ir_value *flip_if_negative(struct ir_builder *b, struct ir_value *x) {
+    struct ir_value *signs = ir_binary_constant(b, OP_ASHR, x, I32 - 1);
+    return ir_binary(b, OP_XOR, x, ir_binary_constant(b, OP_LSHR, signs, 1));
+}
+
+/* A NaN becomes the integer that always wins, or always loses. Both turn back into NaNs. */
+static void lower_float_reduce(struct lowering *l) {
+    struct ir_builder *b = l->b;
+    struct ir_value *x = ptx_read(l, 1);
+    if (ptx_has(l, MOD_ABS))
+        x = ir_unary(b, OP_FABS, x);
+    bool is_max = ptx_has(l, MOD_MAX);
+    uint32_t of_nan = is_max == ptx_has(l, MOD_NAN) ? INT32_MAX : 1U << 31;
+    struct ir_value *key = flip_if_negative(b, x);
+    key = ir_select(b, ir_is_nan(b, x), ir_constant(b, I32, of_nan), key);
+    struct ir_value *result =
+        flip_if_negative(b, reduce(l, is_max ? ATOMIC_SMAX : ATOMIC_SMIN, key));
+    ptx_write(l, 0, ir_canonical_if_nan(b, result, result));
 }
 
 static void lower_elect(struct lowering *l) {
@@ -152,6 +176,7 @@ static const struct ptx_form forms[] = {
     EFFECT("match all sync b32|b64", "d:b32_|p a a:b32", lower_match),
     EFFECT("redux sync add|min|max u32|s32", "d a a:b32", lower_reduce),
     EFFECT("redux sync and|or|xor b32", "d a a", lower_reduce),
+    EFFECT("redux sync min|max {abs} {NaN} f32", "d a a:b32", lower_float_reduce),
     EFFECT("elect sync", "d:b32_|p a:b32", lower_elect),
     EFFECT("activemask b32", "d", lower_active_mask),
 };

@@ -1,4 +1,6 @@
 /* What CUDA C++ cannot say, in PTX. Values are from the PTX ISA's section on each instruction. */
+#include <math.h>
+
 #include "tests/execution/cases.h"
 
 static uint32_t thread_indices(struct thread t) {
@@ -57,6 +59,34 @@ static uint32_t reductions(struct thread t) {
     }
     return sum + 3 * all + 5 * any + 7 * odd + 9 * least + 11 * most + 13U * signed_least +
            15U * signed_most;
+}
+
+/* Among pairs of lanes, where a quarter of the inputs are NaNs and a quarter are zeros. */
+static uint32_t reduce_floats(struct thread t, bool is_max, bool takes_abs, bool keeps_nan) {
+    float best = NAN;
+    for (uint32_t lane = t.lane & 30; lane <= (t.lane | 1) && warp_lanes(t) >> lane != 0; lane++) {
+        uint32_t bits = lane_input(t, lane);
+        if ((bits & 0x300) == 0)
+            bits &= 0x80000000;
+        if ((bits & 0x300) == 0x300)
+            bits |= 0x7f800000;
+        float x;
+        memcpy(&x, &bits, sizeof x);
+        x = takes_abs ? fabsf(x) : x;
+        if (keeps_nan && isnan(x))
+            return INT32_MAX;
+        bool is_above = x > best || (x == best && !signbit(x));
+        if (isnan(best) || (!isnan(x) && is_above == is_max))
+            best = x;
+    }
+    uint32_t bits;
+    memcpy(&bits, &best, sizeof bits);
+    return isnan(best) ? INT32_MAX : bits;
+}
+
+static uint32_t float_reductions(struct thread t) {
+    return reduce_floats(t, false, false, false) + 3 * (reduce_floats(t, true, false, false) >> 1) +
+           5 * reduce_floats(t, false, true, true) + 7 * (reduce_floats(t, true, false, true) >> 2);
 }
 
 static uint32_t barrier_and_ballot(struct thread t) {
@@ -135,6 +165,14 @@ static const struct {
      "redux.sync.max.u32 %r0, %x, %r1; mad.lo.u32 %y, %r0, 11, %y;"
      "redux.sync.min.s32 %r0, %x, %r1; mad.lo.u32 %y, %r0, 13, %y;"
      "redux.sync.max.s32 %r0, %x, %r1; mad.lo.u32 %y, %r0, 15, %y;"},
+    {CASE(float_reductions, MANY_BLOCKS),
+     "and.b32 %r1, %lane, 30; shl.b32 %r1, 3, %r1; and.b32 %r0, %x, 0x300;"
+     "setp.eq.u32 %p0, %r0, 0; @%p0 and.b32 %x, %x, 0x80000000;"
+     "setp.eq.u32 %p0, %r0, 0x300; @%p0 or.b32 %x, %x, 0x7f800000;"
+     "redux.sync.min.f32 %y, %x, %r1;"
+     "redux.sync.max.f32 %r0, %x, %r1; shr.u32 %r0, %r0, 1; mad.lo.u32 %y, %r0, 3, %y;"
+     "redux.sync.min.abs.NaN.f32 %r0, %x, %r1; mad.lo.u32 %y, %r0, 5, %y;"
+     "redux.sync.max.NaN.f32 %r0, %x, %r1; shr.u32 %r0, %r0, 2; mad.lo.u32 %y, %r0, 7, %y;"},
     {{"one_member_is_elected", one, WHOLE_WARPS},
      "and.b32 %r1, %lane, 16; shl.b32 %r1, 0xffff, %r1; elect.sync %r0|%p0, %r1;"
      "vote.sync.ballot.b32 %r2, %p0, %r1; shr.u32 %y, %r2, %r0;"},
