@@ -84,11 +84,16 @@ static enum status share(struct allocation *allocation, const struct context *co
     return allocation->is_exported ? STATUS_OK : STATUS_OPERATING_SYSTEM;
 }
 
+static bool holds(const struct allocation *allocation, enum ipc_content content) {
+    return allocation != NULL && allocation->block != NULL &&
+           allocation->info.kind == MEMORY_DEVICE &&
+           allocation->is_variable == (content == IPC_EVENT);
+}
+
 static enum status try_export(const void *address, enum ipc_content content,
                               struct context **context, void *result) {
     struct allocation *allocation = allocation_find(address);
-    if (allocation == NULL || result == NULL || allocation->block == NULL ||
-        allocation->info.kind != MEMORY_DEVICE || allocation->is_variable != (content == IPC_EVENT))
+    if (result == NULL || !holds(allocation, content))
         return STATUS_INVALID_VALUE;
     const struct memory_info *info = &allocation->info;
     if (info->context != NULL)
@@ -202,6 +207,14 @@ void stop_sharing(struct allocation *allocation) {
 
 enum status heddle_ipc_export_memory(const void *address, void *handle) {
     return ipc_export(address, IPC_MEMORY, handle);
+}
+
+bool heddle_ipc_is_exportable(const void *address) {
+    memory_lock();
+    const struct allocation *allocation = allocation_find(address);
+    bool is_exportable = holds(allocation, IPC_MEMORY) && allocation->info.pool == NULL;
+    memory_unlock(STATUS_OK);
+    return is_exportable;
 }
 
 enum status heddle_ipc_open_memory(const void *handle, unsigned flags, void **address) {

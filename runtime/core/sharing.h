@@ -42,6 +42,8 @@ HEDDLE_EXPORT enum status heddle_mapping_get_access(const void *address, int loc
 
 /* A handle is IPC_HANDLE_SIZE bytes, which mean something while the exporting process lives. */
 HEDDLE_EXPORT enum status heddle_ipc_export_memory(const void *address, void *handle);
+/* Whether it comes from cuMemAlloc or the like, which cuIpcGetMemHandle asks for. */
+HEDDLE_EXPORT bool heddle_ipc_is_exportable(const void *address);
 HEDDLE_EXPORT enum status heddle_ipc_open_memory(const void *handle, unsigned flags,
                                                  void **address);
 HEDDLE_EXPORT enum status heddle_ipc_close_memory(void *address);

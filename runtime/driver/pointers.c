@@ -8,8 +8,22 @@ struct pointer_value {
     uint64_t bits;
 };
 
+static CUmemAllocationHandleType handle_types(CUdeviceptr address) {
+    CUmemGenericAllocationHandle handle;
+    CUmemAllocationProp properties = {0};
+    if (cuMemRetainAllocationHandle(&handle, pointer_of(address)) == CUDA_SUCCESS) {
+        cuMemGetAllocationPropertiesFromHandle(&properties, handle);
+        cuMemRelease(handle);
+    }
+    return properties.requestedHandleTypes;
+}
+
 static struct pointer_value value_of(CUpointer_attribute attribute, CUdeviceptr address,
                                      const struct memory_info *info) {
+    if (attribute == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE)
+        return (struct pointer_value){4, heddle_ipc_is_exportable(pointer_of(address))};
+    if (attribute == CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES)
+        return (struct pointer_value){4, handle_types(address)};
     bool is_host = info->kind == MEMORY_PINNED || info->kind == MEMORY_REGISTERED;
     bool is_read_only =
         info->kind == MEMORY_REGISTERED && (info->flags & CU_MEMHOSTREGISTER_READ_ONLY);
@@ -23,11 +37,9 @@ static struct pointer_value value_of(CUpointer_attribute attribute, CUdeviceptr 
         [CU_POINTER_ATTRIBUTE_BUFFER_ID] = {8, info->id},
         [CU_POINTER_ATTRIBUTE_IS_MANAGED] = {4, info->kind == MEMORY_MANAGED},
         [CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL] = {4, info->device},
-        [CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE] = {4, false},
         [CU_POINTER_ATTRIBUTE_RANGE_START_ADDR] = {8, (uintptr_t)info->base},
         [CU_POINTER_ATTRIBUTE_RANGE_SIZE] = {8, info->size},
         [CU_POINTER_ATTRIBUTE_MAPPED] = {4, true},
-        [CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES] = {4, CU_MEM_HANDLE_TYPE_NONE},
         [CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE] = {4, false},
         [CU_POINTER_ATTRIBUTE_ACCESS_FLAGS] = {4, is_read_only
                                                       ? CU_MEM_ACCESS_FLAGS_PROT_READ

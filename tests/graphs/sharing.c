@@ -56,6 +56,28 @@ START_TEST(mappings_alias_and_join) {
 }
 END_TEST
 
+static unsigned attribute_of(CUdeviceptr address, CUpointer_attribute attribute) {
+    unsigned value;
+    ASSERT_SUCCESS(cuPointerGetAttribute(&value, attribute, address));
+    return value;
+}
+
+/* MPI libraries choose a transport by these two. */
+START_TEST(a_pointer_says_how_it_can_be_shared) {
+    CUdeviceptr mapped = map_twice(), plain = device_buffer(NULL, 64), managed, pooled;
+    ASSERT_SUCCESS(cuMemAllocManaged(&managed, 64, CU_MEM_ATTACH_GLOBAL));
+    ASSERT_SUCCESS(cuMemAllocAsync(&pooled, 64, NULL));
+    const CUdeviceptr addresses[] = {mapped, plain, managed, pooled};
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        ck_assert_uint_eq(
+            attribute_of(addresses[i] + 8, CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE),
+            addresses[i] == plain);
+        ck_assert_uint_eq(attribute_of(addresses[i] + 8, CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES),
+                          addresses[i] == mapped ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0);
+    }
+}
+END_TEST
+
 START_TEST(a_read_only_mapping_refuses_writes) {
     CUdeviceptr range = map_twice();
     ASSERT_SUCCESS(allow(range, GRANULE, CU_MEM_ACCESS_FLAGS_PROT_READ));
@@ -161,6 +183,7 @@ END_TEST
 
 void add_tests(Suite *suite) {
     ADD_TEST(suite, mappings_alias_and_join);
+    ADD_TEST(suite, a_pointer_says_how_it_can_be_shared);
     ADD_TEST(suite, a_read_only_mapping_refuses_writes);
     ADD_TABLE_TEST(suite, another_process_opens_memory_and_an_event, shared_sizes);
     ADD_TEST(suite, a_pool_shares_its_pointers);
