@@ -16,7 +16,7 @@ runtime_calls() {
         -e 's/^(HOOK|PURE_CALL)\([^,]+, (cuda\w+).*/yes \2/p' \
         -e 's/^TRANSFER\((\w+).*/yes \1\nyes \1Async/p' \
         -e 's/^MISSING(_WITH)?\((cuda\w+).*/no \2/p' runtime/cudart/calls.def |
-        sed -E 's/_(v[0-9]|ptds)$//'
+        sed -E 's/_(v[0-9]|ptds|ptsz)$//'
 }
 
 # A call counts as implemented if any of its versions is. A row holds the names with one first word.
@@ -57,6 +57,7 @@ does not implement returns "not supported" (801) and names itself once on stderr
 |---|---|
 | Addresses | All memory is host memory. A kernel can follow any host pointer, and the host any device pointer. Peer access is recorded, and not enforced. |
 | Short commands | On an idle stream, a small copy, or a kernel that has lately taken about a microsecond, runs inside the call that queues it. Its errors still come at the next synchronisation. A kernel that waits on memory never runs that way. |
+| Batches of copies | A copy that is to read pageable memory in stream order, or an allocation during the call, completes before the call returns. A batch cannot be captured. |
 | Queue depth | A call that queues work waits once its stream holds 4,096 commands. |
 | Concurrency | Streams run at once while there are free cores, and the higher priority goes first. A block that waits on memory gives way to other blocks and streams. |
 | Host functions | They run one at a time, on one thread. A call from one that would have to wait gives "not permitted". |

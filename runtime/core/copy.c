@@ -104,6 +104,24 @@ static bool measure_span(const struct region *region, const struct extent *exten
            *span <= UINTPTR_MAX - (uintptr_t)region->address;
 }
 
+enum status heddle_region_advance(struct region *region, size_t x, size_t y, size_t z) {
+    const char *start = region->address;
+    size_t slices, rows, offset;
+    if (start == NULL || __builtin_mul_overflow(z, region->slice_pitch, &slices) ||
+        __builtin_mul_overflow(y, region->pitch, &rows) ||
+        __builtin_add_overflow(slices, rows, &offset) ||
+        __builtin_add_overflow(offset, x, &offset) || offset > PTRDIFF_MAX ||
+        offset > UINTPTR_MAX - (uintptr_t)start)
+        return STATUS_INVALID_VALUE;
+    /* A copy is checked from its first byte on, which must not be in a neighbouring allocation. */
+    struct memory_info info;
+    if (offset != 0 && heddle_memory_find(start, &info) == STATUS_OK &&
+        offset >= info.size - (size_t)(start - (const char *)info.base))
+        return STATUS_INVALID_VALUE;
+    region->address = start + offset;
+    return STATUS_OK;
+}
+
 static enum status refuse_region(const struct region *region, size_t span) {
     if (enabled_checks != 0)
         checker_note_refusal(region->address, span);

@@ -26,12 +26,39 @@ struct region {
     size_t slice_pitch; /* bytes from slice to slice */
 };
 
+/* Moves the region's start on by x bytes, y rows and z slices, within its allocation. */
+HEDDLE_EXPORT enum status heddle_region_advance(struct region *region, size_t x, size_t y,
+                                                size_t z);
+
 HEDDLE_EXPORT enum status heddle_copy(void *to, enum side to_side, const void *from,
                                       enum side from_side, size_t size, struct stream *stream,
                                       enum completion completion);
 HEDDLE_EXPORT enum status heddle_copy_region(const struct region *to, const struct region *from,
                                              const struct extent *extent, struct stream *stream,
                                              enum completion completion);
+
+/* As both APIs lay them out. The hints change nothing. */
+struct copy_attributes {
+    enum { READ_IN_STREAM = 1, READ_DURING_CALL, READ_AT_ANY_TIME } source_order;
+    struct {
+        int type, id;
+    } source_hint, destination_hint;
+    unsigned flags;
+};
+
+struct copy_batch {
+    void *const *to;
+    const void *const *from;
+    const size_t *sizes;
+    size_t count;
+    const struct copy_attributes *attributes;
+    const size_t *firsts; /* the copy from which each of the attributes holds */
+    size_t attribute_count;
+};
+
+/* `failed` may be NULL. It gets the copy that was refused, or SIZE_MAX; those before it stand. */
+HEDDLE_EXPORT enum status heddle_copy_batch(const struct copy_batch *batch, struct stream *stream,
+                                            size_t *failed);
 
 /* Repeats the low `value_size` bytes of `value`: 1, 2 or 4. As on a GPU, COMPLETE_NOW waits only
  * if the host can see the memory. */

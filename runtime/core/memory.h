@@ -61,8 +61,10 @@ HEDDLE_EXPORT enum status heddle_pool_allocate(struct memory_pool *pool, size_t 
                                                struct stream *stream, void **address);
 HEDDLE_EXPORT enum status heddle_pool_free(void *address, struct stream *stream);
 
+/* The device for a pool with this allocation type and location, as both APIs give them. */
+HEDDLE_EXPORT enum status heddle_pool_device(unsigned type, int location_type, int id, int *device);
 /* A `max_size` of 0 sets no limit. */
-HEDDLE_EXPORT enum status heddle_pool_create(int location, size_t max_size,
+HEDDLE_EXPORT enum status heddle_pool_create(int device, size_t max_size,
                                              struct memory_pool **pool);
 HEDDLE_EXPORT enum status heddle_pool_destroy(struct memory_pool *pool);
 HEDDLE_EXPORT enum status heddle_pool_get_default(int device, struct memory_pool **pool);

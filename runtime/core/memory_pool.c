@@ -224,12 +224,20 @@ enum status heddle_pool_free(void *address, struct stream *stream) {
     return memory_unlock(STATUS_OK);
 }
 
-enum status heddle_pool_create(int location, size_t max_size, struct memory_pool **pool) {
+enum status heddle_pool_device(unsigned type, int location_type, int id, int *device) {
+    enum { TYPE_PINNED = 1, TYPE_MANAGED };
     RETURN_IF_FAILED(check_initialized());
-    if (location == LOCATION_HOST)
-        return heddle_unsupported("a memory pool on the host");
-    RETURN_IF_FAILED(check_device(location));
-    return pool != NULL ? create_pool(location, max_size, pool) : STATUS_INVALID_VALUE;
+    if (type != TYPE_PINNED)
+        return type == TYPE_MANAGED ? heddle_unsupported("a pool of managed memory")
+                                    : STATUS_INVALID_VALUE;
+    RETURN_IF_FAILED(heddle_memory_location(location_type, id, device));
+    return *device != LOCATION_HOST ? STATUS_OK : heddle_unsupported("a pool of host memory");
+}
+
+enum status heddle_pool_create(int device, size_t max_size, struct memory_pool **pool) {
+    RETURN_IF_FAILED(check_initialized());
+    RETURN_IF_FAILED(check_device(device));
+    return pool != NULL ? create_pool(device, max_size, pool) : STATUS_INVALID_VALUE;
 }
 
 enum status heddle_pool_destroy(struct memory_pool *pool) {

@@ -40,21 +40,21 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
     return finish(heddle_pool_set_current(device, pool));
 }
 
-static enum status check_allocation_type(enum cudaMemAllocationType type) {
-    if (type == cudaMemAllocationTypeInvalid)
+static enum status find_pool_device(const struct cudaMemLocation *location,
+                                    enum cudaMemAllocationType type, int *device) {
+    RETURN_IF_FAILED(heddle_initialize());
+    if (location == NULL)
         return STATUS_INVALID_VALUE;
-    return type == cudaMemAllocationTypePinned ? STATUS_OK
-                                               : heddle_unsupported("a pool of managed memory");
+    return heddle_pool_device(type, (int)location->type, location->id, device);
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties) {
-    int place;
+    int device;
     REQUIRE(properties != NULL);
-    TRY(check_allocation_type(properties->allocType));
+    TRY(find_pool_device(&properties->location, properties->allocType, &device));
     if (properties->handleTypes > cudaMemHandleTypePosixFileDescriptor)
         return finish(heddle_unsupported("a pool whose handle is no file descriptor"));
-    TRY(find_location(&properties->location, &place));
-    return finish(heddle_pool_create(place, properties->maxSize, pool));
+    return finish(heddle_pool_create(device, properties->maxSize, pool));
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
@@ -92,13 +92,6 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const struct cudaMemAccessD
 }
 
 #if CUDART_MAJOR == 13
-static enum status find_pool_device(const struct cudaMemLocation *location,
-                                    enum cudaMemAllocationType type, int *device) {
-    RETURN_IF_FAILED(check_allocation_type(type));
-    RETURN_IF_FAILED(find_location(location, device));
-    return *device == LOCATION_HOST ? heddle_unsupported("the host's default pool") : STATUS_OK;
-}
-
 cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t *pool, struct cudaMemLocation *location,
                                      enum cudaMemAllocationType type) {
     int device;

@@ -43,21 +43,7 @@ static cudaError_t locate(struct cudaPitchedPtr memory, struct cudaPos position,
     if (has_slices && (extent.height > memory.ysize || position.y > memory.ysize - extent.height ||
                        __builtin_mul_overflow(memory.pitch, memory.ysize, &region->slice_pitch)))
         return cudaErrorInvalidValue;
-
-    size_t slices, rows, offset;
-    if (__builtin_mul_overflow(position.z, region->slice_pitch, &slices) ||
-        __builtin_mul_overflow(position.y, memory.pitch, &rows) ||
-        __builtin_add_overflow(slices, rows, &offset) ||
-        __builtin_add_overflow(offset, position.x, &offset) || offset > PTRDIFF_MAX ||
-        memory.ptr == NULL)
-        return cudaErrorInvalidValue;
-    /* The core checks from the first byte on, which must not be in a neighbouring allocation. */
-    struct memory_info info;
-    if (offset > 0 && heddle_memory_find(memory.ptr, &info) == STATUS_OK &&
-        offset >= info.size - (size_t)((char *)memory.ptr - (char *)info.base))
-        return cudaErrorInvalidValue;
-    region->address = (char *)memory.ptr + offset;
-    return cudaSuccess;
+    return (cudaError_t)heddle_region_advance(region, position.x, position.y, position.z);
 }
 
 static struct extent core_extent(struct cudaExtent extent) {
@@ -153,6 +139,27 @@ cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int f
     TRY(check_device(to_device));
     TRY(check_device(from_device));
     return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream);
+}
+
+#if CUDART_MAJOR == 12
+cudaError_t cudaMemcpyBatchAsync(void **to, void **from, size_t *sizes, size_t count,
+                                 struct cudaMemcpyAttributes *attributes, size_t *firsts,
+                                 size_t attribute_count, size_t *failed, cudaStream_t stream) {
+#else
+cudaError_t cudaMemcpyBatchAsync(void *const *to, const void *const *from, const size_t *sizes,
+                                 size_t count, struct cudaMemcpyAttributes *attributes,
+                                 size_t *firsts, size_t attribute_count, cudaStream_t stream) {
+    size_t *failed = NULL;
+#endif
+    struct copy_batch batch = {.to = to,
+                               .from = (const void *const *)from,
+                               .sizes = sizes,
+                               .count = count,
+                               .attributes = (const struct copy_attributes *)attributes,
+                               .firsts = firsts,
+                               .attribute_count = attribute_count};
+    TRY(enter_context());
+    return finish(heddle_copy_batch(&batch, stream, failed));
 }
 
 static int locate_in_variable(const void *symbol, size_t size, size_t offset, void **address) {

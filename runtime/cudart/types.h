@@ -157,6 +157,12 @@ struct cudaMemLocation {
     int id;
 };
 
+struct cudaMemcpyAttributes {
+    unsigned srcAccessOrder;
+    struct cudaMemLocation srcLocHint, dstLocHint;
+    unsigned flags;
+};
+
 struct cudaMemAccessDesc {
     struct cudaMemLocation location;
     unsigned flags;

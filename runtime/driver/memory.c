@@ -1,4 +1,4 @@
-/* Allocation, hints on managed memory, and pools. */
+/* Allocation, and hints on managed memory. */
 #include "runtime/driver/driver.h"
 
 /* Unlike cudaMalloc, the driver refuses zero bytes, and so does the core. */
@@ -109,90 +109,4 @@ CUresult cuMemRangeGetAttributes(void **values, size_t *value_sizes,
     for (size_t i = 0; i < count; i++)
         TRY(cuMemRangeGetAttribute(values[i], value_sizes[i], attributes[i], address, size));
     return CUDA_SUCCESS;
-}
-
-static CUresult find_pool_device(const CUmemLocation *location, CUmemAllocationType type,
-                                 CUdevice *device) {
-    REQUIRE(location != NULL &&
-            (type == CU_MEM_ALLOCATION_TYPE_PINNED || type == CU_MEM_ALLOCATION_TYPE_MANAGED));
-    if (type == CU_MEM_ALLOCATION_TYPE_MANAGED)
-        return driver_result(heddle_unsupported("a pool of managed memory"));
-    TRY(heddle_memory_location(location->type, location->id, device));
-    return *device != LOCATION_HOST ? CUDA_SUCCESS
-                                    : driver_result(heddle_unsupported("a pool of host memory"));
-}
-
-CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
-    CUdevice device;
-    REQUIRE(properties != NULL);
-    TRY(find_pool_device(&properties->location, properties->allocType, &device));
-    if (properties->handleTypes > CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
-        return driver_result(heddle_unsupported("a pool whose handle is no file descriptor"));
-    return driver_result(
-        heddle_pool_create(device, properties->maxSize, (struct memory_pool **)pool));
-}
-
-CUresult cuMemPoolDestroy(CUmemoryPool pool) {
-    return driver_result(heddle_pool_destroy((struct memory_pool *)pool));
-}
-
-CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes_to_keep) {
-    return driver_result(heddle_pool_trim((struct memory_pool *)pool, bytes_to_keep));
-}
-
-CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
-    return driver_result(heddle_pool_get_attribute((struct memory_pool *)pool, attribute, value));
-}
-
-CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
-    return driver_result(heddle_pool_set_attribute((struct memory_pool *)pool, attribute, value));
-}
-
-CUresult cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool pool, CUmemLocation *location) {
-    int place;
-    REQUIRE(location != NULL);
-    TRY(heddle_memory_location(location->type, location->id, &place));
-    return driver_result(
-        heddle_pool_get_access((struct memory_pool *)pool, place, (unsigned *)flags));
-}
-
-CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *accesses, size_t count) {
-    REQUIRE(accesses != NULL);
-    for (size_t i = 0; i < count; i++) {
-        int place;
-        TRY(heddle_memory_location(accesses[i].location.type, accesses[i].location.id, &place));
-        TRY(heddle_pool_set_access((struct memory_pool *)pool, place, accesses[i].flags));
-    }
-    return CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device) {
-    return driver_result(heddle_pool_get_default(device, (struct memory_pool **)pool));
-}
-
-CUresult cuDeviceGetMemPool(CUmemoryPool *pool, CUdevice device) {
-    return driver_result(heddle_pool_get_current(device, (struct memory_pool **)pool));
-}
-
-CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
-    return driver_result(heddle_pool_set_current(device, (struct memory_pool *)pool));
-}
-
-CUresult cuMemGetDefaultMemPool(CUmemoryPool *pool, CUmemLocation *location,
-                                CUmemAllocationType type) {
-    CUdevice device;
-    TRY(find_pool_device(location, type, &device));
-    return cuDeviceGetDefaultMemPool(pool, device);
-}
-
-CUresult cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type) {
-    CUdevice device;
-    TRY(find_pool_device(location, type, &device));
-    return cuDeviceGetMemPool(pool, device);
-}
-
-CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool) {
-    CUdevice device;
-    TRY(find_pool_device(location, type, &device));
-    return cuDeviceSetMemPool(device, pool);
 }

@@ -138,6 +138,9 @@ static void print_structs(void) {
     VALUE(sizeof(struct cudaMemLocation));
     FIELD(struct cudaMemLocation, type);
     FIELD(struct cudaMemLocation, id);
+    VALUE(sizeof(struct cudaMemcpyAttributes));
+    FIELD(struct cudaMemcpyAttributes, srcAccessOrder);
+    FIELD(struct cudaMemcpyAttributes, flags);
     VALUE(sizeof(struct cudaMemAccessDesc));
     FIELD(struct cudaMemAccessDesc, location);
     FIELD(struct cudaMemAccessDesc, flags);

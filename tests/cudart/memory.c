@@ -94,6 +94,28 @@ START_TEST(rows_keep_their_padding) {
 }
 END_TEST
 
+START_TEST(a_batch_copies_up_to_its_first_bad_copy) {
+    enum { IN_STREAM_ORDER = 1 };
+    char *text = (char *)managed_ints(2);
+    void *to[] = {text + 3, text, text + 6}, *from[] = {"def", "abc", "ghi"};
+    size_t sizes[] = {3, 3, 3}, first = 0;
+    struct cudaMemcpyAttributes attributes = {.srcAccessOrder = IN_STREAM_ORDER};
+#if CUDART_MAJOR == 12
+    size_t failed;
+    ASSERT_ERROR(
+        cudaMemcpyBatchAsync_ptsz(to, from, sizes, 3, &attributes, &first, 1, &failed, NULL),
+        cudaErrorInvalidValue);
+    ck_assert_uint_eq(failed, 2);
+#else
+    ASSERT_ERROR(cudaMemcpyBatchAsync_ptsz(to, (const void *const *)from, sizes, 3, &attributes,
+                                           &first, 1, NULL),
+                 cudaErrorInvalidValue);
+#endif
+    ASSERT_OK(cudaDeviceSynchronize());
+    ck_assert_str_eq(text, "abcdef");
+}
+END_TEST
+
 static void assert_pointer(char *address, enum cudaMemoryType type, bool on_device, bool on_host) {
     /* On the heap, so that a write past this ABI's size is caught. */
     struct cudaPointerAttributes *found = test_allocate(sizeof *found);
@@ -238,6 +260,7 @@ void add_tests(Suite *suite) {
     ADD_TEST(suite, bad_calls_are_refused_and_the_program_goes_on);
     ADD_TEST(suite, a_box_is_copied_between_positions);
     ADD_TEST(suite, rows_keep_their_padding);
+    ADD_TEST(suite, a_batch_copies_up_to_its_first_bad_copy);
     ADD_TEST(suite, pointers_are_told_apart);
     ADD_TEST(suite, hints_are_reported_back);
     ADD_TEST(suite, a_pool_counts_what_it_lends);

@@ -134,6 +134,53 @@ START_TEST(pageable_memory_is_free_when_the_call_returns) {
 }
 END_TEST
 
+static void set_to_five(void *word) {
+    usleep(20000); /* so that a copy which reads too soon finds the old value */
+    *(uint32_t *)word = 5;
+}
+
+START_TEST(a_batch_reads_each_source_when_its_attributes_say) {
+    start_driver();
+    CUstream stream = new_stream(0);
+    uint32_t pageable[] = {1, 2}, *pinned = (uint32_t *)new_flags(2);
+    pinned[0] = 3;
+    CUdeviceptr words = device_buffer(NULL, 16), to[] = {words, words + 4, words + 8, words + 12};
+    CUdeviceptr from[] = {(uintptr_t)&pageable[0], (uintptr_t)&pinned[1], (uintptr_t)&pageable[1],
+                          (uintptr_t)&pinned[0]};
+    CUmemcpyAttributes attributes[] = {
+        {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM},
+        {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL}};
+    ASSERT_SUCCESS(cuLaunchHostFunc(stream, set_to_five, &pageable[0]));
+    ASSERT_SUCCESS(cuLaunchHostFunc(stream, set_to_five, &pinned[1]));
+    ASSERT_SUCCESS(cuMemcpyBatchAsync(to, from, (size_t[]){4, 4, 4, 4}, 4, attributes,
+                                      (size_t[]){0, 2}, 2, stream));
+    pageable[1] = pinned[0] = 0;
+    ASSERT_SUCCESS(cuStreamSynchronize(stream));
+    assert_holds(words, (uint32_t[]){5, 5, 2, 3}, 16);
+}
+END_TEST
+
+START_TEST(bad_batches_are_refused) {
+    start_driver();
+    CUstream stream = new_stream(0);
+    CUdeviceptr words = device_buffer(NULL, 16);
+    CUdeviceptr to[] = {words, words + 4}, from[] = {words + 8, words + 12};
+    size_t fitting[] = {4, 4}, firsts[] = {0, 1};
+    CUmemcpyAttributes attributes[2] = {{.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_ANY}};
+    ASSERT_SUCCESS(cuMemcpyBatchAsync(to, from, fitting, 2, attributes, firsts, 1, stream));
+    ASSERT_INVALID(cuMemcpyBatchAsync(to, from, fitting, 2, attributes, firsts, 1, NULL));
+    ASSERT_INVALID(cuMemcpyBatchAsync(to, from, fitting, 2, attributes, firsts, 0, stream));
+    ASSERT_INVALID(cuMemcpyBatchAsync(to, from, fitting, 2, attributes, firsts, 2, stream));
+    ASSERT_INVALID(cuMemcpyBatchAsync(to, from, fitting, 2, attributes, firsts + 1, 1, stream));
+    ASSERT_INVALID(cuMemcpyBatchAsync(to, NULL, fitting, 2, attributes, firsts, 1, stream));
+    ASSERT_INVALID(
+        cuMemcpyBatchAsync(to, from, (size_t[]){4, 5}, 2, attributes, firsts, 1, stream));
+    ASSERT_SUCCESS(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    ASSERT_RESULT(cuMemcpyBatchAsync(to, from, fitting, 2, attributes, firsts, 1, stream),
+                  CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, a_copy_moves_its_bytes_and_no_others, sizes);
     ADD_TABLE_TEST(suite, a_set_repeats_its_value, sizes);
@@ -141,4 +188,6 @@ void add_tests(Suite *suite) {
     ADD_TEST(suite, pitched_memory_is_set_and_read_by_row);
     ADD_TEST(suite, bad_copies_are_refused);
     ADD_TEST(suite, pageable_memory_is_free_when_the_call_returns);
+    ADD_TEST(suite, a_batch_reads_each_source_when_its_attributes_say);
+    ADD_TEST(suite, bad_batches_are_refused);
 }

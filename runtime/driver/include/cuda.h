@@ -260,6 +260,10 @@ CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *copy, CUstream stream)
 CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER *copy) CUDA_PTDS(cuMemcpy3DPeer);
 CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *copy, CUstream stream)
     CUDA_PTSZ(cuMemcpy3DPeerAsync);
+CUresult cuMemcpyBatchAsync_v2(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count,
+                               CUmemcpyAttributes *attributes, size_t *firsts,
+                               size_t attribute_count, CUstream stream)
+    CUDA_PTSZ(cuMemcpyBatchAsync_v2);
 CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *copy) CUDA_PTDS(cuMemcpy2DUnaligned_v2);
 CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count) CUDA_PTDS(cuMemsetD8_v2);
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream)
@@ -557,6 +561,7 @@ CUresult cuMemPoolImportPointer(CUdeviceptr *address, CUmemoryPool pool,
 #define cuMemcpy2DAsync cuMemcpy2DAsync_v2
 #define cuMemcpy3D cuMemcpy3D_v2
 #define cuMemcpy3DAsync cuMemcpy3DAsync_v2
+#define cuMemcpyBatchAsync cuMemcpyBatchAsync_v2
 #define cuMemcpy2DUnaligned cuMemcpy2DUnaligned_v2
 #define cuArray3DCreate cuArray3DCreate_v2
 #define cuArrayCreate cuArrayCreate_v2

@@ -329,6 +329,18 @@ typedef struct {
     int id;
 } CUmemLocation;
 
+typedef enum {
+    CU_MEMCPY_SRC_ACCESS_ORDER_STREAM = 1,
+    CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL,
+    CU_MEMCPY_SRC_ACCESS_ORDER_ANY,
+} CUmemcpySrcAccessOrder;
+
+typedef struct {
+    CUmemcpySrcAccessOrder srcAccessOrder;
+    CUmemLocation srcLocHint, dstLocHint;
+    unsigned flags;
+} CUmemcpyAttributes;
+
 typedef struct {
     CUmemLocation location;
     CUmemAccess_flags flags;

@@ -45,20 +45,12 @@ static CUresult locate(struct place place, const struct extent *extent, struct r
     REQUIRE(!has_rows || (place.x <= place.pitch && extent->width <= place.pitch - place.x));
     REQUIRE(!has_slices || (place.y <= place.height && extent->height <= place.height - place.y));
 
-    uintptr_t base = place.type == CU_MEMORYTYPE_HOST ? (uintptr_t)place.host : place.device;
-    size_t slice_pitch, slices, rows, offset;
-    REQUIRE(base != 0 && !__builtin_mul_overflow(place.pitch, place.height, &slice_pitch) &&
-            !__builtin_mul_overflow(place.z, slice_pitch, &slices) &&
-            !__builtin_mul_overflow(place.y, place.pitch, &rows) &&
-            !__builtin_add_overflow(slices, rows, &offset) &&
-            !__builtin_add_overflow(offset, place.x, &offset) && offset <= UINTPTR_MAX - base);
-    /* An offset must not carry the copy into the next allocation. */
-    struct memory_info info;
-    if (offset != 0 && heddle_memory_find(pointer_of(base), &info) == STATUS_OK)
-        REQUIRE(base + offset - (uintptr_t)info.base < info.size);
-    *region = (struct region){pointer_of(base + offset),
-                              place.type == CU_MEMORYTYPE_DEVICE ? SIDE_DEVICE : SIDE_ANY,
-                              place.pitch, slice_pitch};
+    *region = (struct region){
+        .address = place.type == CU_MEMORYTYPE_HOST ? place.host : pointer_of(place.device),
+        .side = place.type == CU_MEMORYTYPE_DEVICE ? SIDE_DEVICE : SIDE_ANY,
+        .pitch = place.pitch};
+    REQUIRE(!__builtin_mul_overflow(place.pitch, place.height, &region->slice_pitch));
+    REQUIRE(heddle_region_advance(region, place.x, place.y, place.z) == STATUS_OK);
     return CUDA_SUCCESS;
 }
 
@@ -171,6 +163,26 @@ CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *copy, CUstream stream) {
 
 CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *copy) {
     return copy_2d(copy, NOW);
+}
+
+OLDER_VERSION(cuMemcpyBatchAsync, (CUdeviceptr * to, CUdeviceptr *from, size_t *sizes, size_t count,
+                                   CUmemcpyAttributes *attributes, size_t *firsts,
+                                   size_t attribute_count, size_t *failed, CUstream stream)) {
+    struct copy_batch batch = {.to = (void *const *)to,
+                               .from = (const void *const *)from,
+                               .sizes = sizes,
+                               .count = count,
+                               .attributes = (const struct copy_attributes *)attributes,
+                               .firsts = firsts,
+                               .attribute_count = attribute_count};
+    return driver_result(heddle_copy_batch(&batch, stream_of(stream), failed));
+}
+
+CUresult cuMemcpyBatchAsync_v2(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count,
+                               CUmemcpyAttributes *attributes, size_t *firsts,
+                               size_t attribute_count, CUstream stream) {
+    return older_cuMemcpyBatchAsync(to, from, sizes, count, attributes, firsts, attribute_count,
+                                    NULL, stream);
 }
 
 CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count) {
