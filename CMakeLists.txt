@@ -1,11 +1,17 @@
 cmake_minimum_required(VERSION 3.20)
-project(heddle VERSION 0.1.0 LANGUAGES C CXX)
+project(heddle VERSION 0.1.0 DESCRIPTION "Runs CUDA programs on the CPU" LANGUAGES C CXX)
 
 include(cmake/Settings.cmake)
+include(cmake/Layers.cmake)
 
 # In order of dependency.
-foreach(folder support ir frontend backend runtime blas cli samples bench tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder support ir frontend backend runtime blas cli packaging)
+  add_subdirectory(${folder})
 endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(samples)
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

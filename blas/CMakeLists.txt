@@ -39,7 +39,12 @@ target_link_libraries(heddle_blas PUBLIC heddle_blas_headers heddle_core
 # Queued commands point into it.
 target_link_options(heddle_blas PRIVATE
                     LINKER:-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/engine/exports.map)
-set_target_properties(heddle_blas PROPERTIES OUTPUT_NAME heddle-blas BUILD_RPATH_USE_ORIGIN ON)
+set_target_properties(heddle_blas PROPERTIES OUTPUT_NAME heddle-blas BUILD_RPATH_USE_ORIGIN ON
+                      INSTALL_RPATH "$ORIGIN")
+# An install leaves the choice among the system's builds of a CBLAS to the system.
+if(NOT ${HEDDLE_BLAS}_LIBRARY MATCHES "^/usr/lib")
+  set_target_properties(heddle_blas PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 foreach(precision S D C Z)
   set(sources level1.c level2.c level3.c elementwise.c lu.c)

@@ -5,7 +5,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.c job/*.c)
 add_executable(heddle ${sources})
 target_include_directories(heddle PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(heddle PRIVATE heddle_cuda_headers PkgConfig::YAML m ${CMAKE_DL_LIBS})
-target_compile_definitions(heddle PRIVATE HEDDLE_LIBRARY_SUBFOLDER="lib/heddle")
 
 # It goes into programs that have no sanitizer, and relies on tail calls.
 add_library(heddle-preload MODULE preload/compilers.c preload/libraries.c preload/needed.c)

@@ -24,6 +24,9 @@ int info_command(int count, char **words);
 int next_option(int count, char **words, const char *short_options, const struct option *options);
 #define HELP_OPTION {"help", no_argument, NULL, 'h'}
 
+/* Prints the help of the current subcommand, and exits. */
+_Noreturn void finish_with_help(void);
+
 /* Both write "heddle: " and the message to stderr, and exit. */
 PRINTF_LIKE(2) _Noreturn void quit(int status, const char *format, ...);
 PRINTF_LIKE(1) _Noreturn void quit_with_usage(const char *format, ...);

@@ -74,7 +74,7 @@ _Noreturn static void finish(int status) {
     exit(status);
 }
 
-_Noreturn static void finish_with_help(void) {
+void finish_with_help(void) {
     if (current == NULL)
         puts("heddle runs CUDA programs on the CPU.\n");
     print_usage(stdout);

@@ -158,21 +158,24 @@ int run_command(int count, char **words) {
                                             {"trace", required_argument, NULL, 't'},
                                             HELP_OPTION,
                                             {0}};
-    const char *trace = NULL;
+    const char *trace = NULL, *report = NULL;
     for (int option; (option = next_option(count, words, "+", options)) != -1;) {
-        if (option == 't') {
+        if (option == 't')
             trace = optarg;
-        } else if (option == 'c') {
+        else if (option == 'r')
+            report = optarg;
+        else
             set_checks(optarg != NULL ? optarg : "all");
-        } else if (option == 'r') {
-            setenv("HEDDLE_CHECK_REPORT", prepare_json_file(optarg), 1);
-            setenv("HEDDLE_CHECK", "all", 0);
-        }
     }
     if (optind == count)
         quit_with_usage("name a program to run");
 
     const char *folder = searchable_library_folder();
+    if (report != NULL) {
+        setenv("HEDDLE_CHECK_REPORT", prepare_json_file(report), 1);
+        if (variable("HEDDLE_CHECK") == NULL)
+            set_checks("all");
+    }
     if (trace != NULL) {
         setenv("HEDDLE_TRACE", prepare_json_file(trace), 1);
         setenv("NVTX_INJECTION64_PATH", format_text("%s/libheddle-nvtx.so", folder), 1);
@@ -188,14 +191,14 @@ int run_command(int count, char **words) {
 }
 
 int nvcc_command(int count, char **words) {
-    static const struct option options[] = {HELP_OPTION, {0}};
     if (count == 1)
         quit_with_usage("give nvcc's arguments");
     if (count == 2 && (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0))
-        next_option(count, words, "+", options);
+        finish_with_help();
     const char *nvcc = find_nvcc();
     if (nvcc == NULL)
-        quit(EXIT_NOT_FOUND, "nvcc is not on PATH. It needs no GPU, and this installs it:\n"
+        quit(EXIT_NOT_FOUND, "nvcc is not on PATH. It needs no GPU, and either of these installs it:\n"
+"  bash scripts/install-nvcc.sh FOLDER    (in heddle's source)\n"
                              "  conda install -c conda-forge cuda-nvcc");
 
     bool has_debug_info = false; /* which embeds PTX too, and makes nvcc warn of -lineinfo */

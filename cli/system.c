@@ -80,7 +80,7 @@ const char *library_folder(void) {
     char command[PATH_MAX];
     if (realpath("/proc/self/exe", command) == NULL)
         quit(EXIT_FAILURE, "cannot find this command's own file: %s", strerror(errno));
-    return format_text("%s/" HEDDLE_LIBRARY_SUBFOLDER, dirname(dirname(command)));
+    return format_text("%s/lib/heddle", dirname(dirname(command)));
 }
 
 void *open_library(const char *path) {

@@ -48,16 +48,21 @@ llvm_version() {
   echo 19
 }
 
-# What heddle builds with, and any packages that are given.
-install_build_packages() {
+# What heddle itself builds with, and any packages that are given.
+install_product_packages() {
   local llvm
   llvm=$(llvm_version)
   install_packages gcc g++ cmake ninja-build pkg-config "llvm-$llvm-dev" "libpolly-$llvm-dev" \
-    zlib1g-dev libzstd-dev liblz4-dev libyaml-dev libopenblas-dev check libmpfr-dev "$@"
+    zlib1g-dev libzstd-dev liblz4-dev libyaml-dev libopenblas-dev "$@"
+}
+
+# With what it takes to configure the tests too.
+install_build_packages() {
+  install_product_packages check libmpfr-dev "$@"
 }
 
 install_test_packages() {
-  install_build_packages gdb make python3 python3-numpy
+  install_build_packages gdb make mandoc python3 python3-numpy
 }
 
 # configure FOLDER [CMAKE-OPTION...]; a folder that exists keeps its generator.
@@ -73,6 +78,12 @@ build() {
   local folder=$1
   shift
   cmake --build "$folder" --parallel "$(nproc)" --target "${@:-all}"
+}
+
+# What an install holds and no more, in build-release/. It is optimised as the tested build is.
+build_release() {
+  configure build-release -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS_RELEASE=-O2
+  build build-release
 }
 
 # run_tests FOLDER [CTEST-OPTION...] leaves its results in FOLDER/results.xml.

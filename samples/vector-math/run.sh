@@ -7,5 +7,5 @@ source scripts/setup.sh
 
 install_build_packages >&2
 configure build >&2
-build build heddle vector-math >&2
+build build product vector-math >&2
 exec build/bin/heddle run -- build/samples/vector-math/vector-math samples/vector-math/kernels.ptx

@@ -69,8 +69,25 @@ START_TEST(run_keeps_the_users_settings_and_adds_its_own_once) {
 }
 END_TEST
 
+START_TEST(a_report_turns_the_checker_on_over_an_empty_setting) {
+    enter_scratch_folder();
+    setenv("HEDDLE_CHECK", "", 1);
+    ck_assert_str_eq(COMMAND_OUTPUT(HEDDLE_COMMAND, "run", "--check-report", "report.json", "printenv", "HEDDLE_CHECK"), "all\n");
+}
+END_TEST
+
+START_TEST(a_bad_command_line_leaves_the_last_report) {
+    enter_scratch_folder();
+    write_file("report.json", "[]", 2);
+    ck_assert_int_eq(RUN_COMMAND(HEDDLE_COMMAND, "run", "--check-report", "report.json").status, 2);
+    ck_assert_str_eq(read_file("report.json", NULL), "[]");
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, the_command_answers, calls);
     ADD_TEST(suite, malformed_ptx_is_shown_at_its_place);
     ADD_TEST(suite, run_keeps_the_users_settings_and_adds_its_own_once);
+    ADD_TEST(suite, a_report_turns_the_checker_on_over_an_empty_setting);
+    ADD_TEST(suite, a_bad_command_line_leaves_the_last_report);
 }

@@ -1,0 +1,21 @@
+# CPack runs this on the staged files, to add what Debian's policy asks of every package.
+set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
+set(doc ${share}/doc/heddle)
+
+file(READ ${doc}/NOTICE notice)
+string(REPLACE "see LICENSE." "see\n/usr/share/common-licenses/Apache-2.0." notice "${notice}")
+file(WRITE ${doc}/copyright "${notice}")
+file(REMOVE ${doc}/LICENSE)
+
+string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
+file(WRITE ${doc}/changelog "heddle (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
+     "  * Built from source.\n\n -- ${CPACK_PACKAGE_CONTACT}  ${date}\n")
+
+file(WRITE ${share}/lintian/overrides/heddle
+     "# CPack adds the call. It is harmless, since ldconfig does not look in /usr/lib/heddle.\n"
+     "heddle: maintscript-calls-ldconfig\n")
+
+execute_process(COMMAND gzip -9n ${doc}/changelog ${share}/man/man1/heddle.1
+                COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND chmod -R u=rwX,go=rX ${CPACK_TEMPORARY_DIRECTORY}/usr
+                COMMAND_ERROR_IS_FATAL ANY)
