@@ -63,11 +63,11 @@ enum ptx_type_class {
 #define PTX_MODIFIERS(X)                                                                           \
     X(RN, "rn") X(RZ, "rz") X(RM, "rm") X(RP, "rp") /* as in ir_rounding */                        \
     X(RNI, "rni") X(RZI, "rzi") X(RMI, "rmi") X(RPI, "rpi")                                        \
-    X(RNA, "rna") X(APPROX, "approx") X(FULL, "full")                                              \
-    X(FTZ, "ftz") X(SAT, "sat") X(SATFINITE, "satfinite") X(RELU, "relu") X(OOB, "oob")            \
+    X(RNA, "rna")                                                                                  \
+    X(FTZ, "ftz") X(SAT, "sat") X(SATFINITE, "satfinite") X(RELU, "relu")                          \
     X(NAN, "NaN") X(XORSIGN, "xorsign") X(ABS, "abs")                                              \
     X(FINITE, "finite") X(INFINITE, "infinite") X(NUMBER, "number") X(NOTANUMBER, "notanumber")    \
-        X(NORMAL, "normal") X(SUBNORMAL, "subnormal")                                              \
+        X(SUBNORMAL, "subnormal")                                                                  \
     X(EQ, "eq") X(NE, "ne") X(LT, "lt") X(LE, "le") X(GT, "gt") X(GE, "ge")                        \
         X(EQU, "equ") X(NEU, "neu") X(LTU, "ltu") X(LEU, "leu") X(GTU, "gtu") X(GEU, "geu")        \
         X(NUM, "num") X(UNORDERED, "nan")                                                          \
@@ -82,7 +82,7 @@ enum ptx_type_class {
     X(RELAXED, "relaxed") X(ACQUIRE, "acquire") X(RELEASE, "release") X(ACQ_REL, "acq_rel")        \
         X(SC, "sc")                                                                                \
     X(ENTRY, "param::entry") X(CTA, "cta") X(CACHE_HINT, "L2::cache_hint")                         \
-    X(VOLATILE, "volatile") X(CV, "cv") X(CG, "cg") X(NC, "nc") X(TO, "to")                        \
+    X(VOLATILE, "volatile") X(CV, "cv") X(CG, "cg") X(NC, "nc")                                    \
     X(ROW, "row") X(TRANS, "trans")                                                                \
     X(NOINC, "noinc") X(NO_COMPLETE, "noComplete") X(EXPECT_TX, "expect_tx")                       \
     X(1D, "1d") X(2D, "2d") X(3D, "3d") X(CUBE, "cube") X(A1D, "a1d") X(A2D, "a2d")                \
@@ -94,7 +94,7 @@ enum ptx_type_class {
         X(NORMALIZED, "normalized_coords") X(FILTER, "filter_mode") X(X_MODE, "addr_mode_0")       \
         X(Y_MODE, "addr_mode_1") X(Z_MODE, "addr_mode_2") X(MEMORY_LAYOUT, "memory_layout")        \
     X(UP, "up") X(DOWN, "down") X(BFLY, "bfly") X(IDX, "idx")                                      \
-    X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(BALLOT, "ballot") X(SYNC, "sync")               \
+    X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(BALLOT, "ballot") X(SYNC, "sync")                  \
     X(ALIGNED, "aligned")
 /* clang-format on */
 
@@ -127,6 +127,10 @@ static inline bool ptx_is_signed(enum ptx_type type) {
 
 static inline bool ptx_is_integer(enum ptx_type type) {
     return ptx_is_signed(type) || ptx_type_table[type].class == CLASS_UNSIGNED;
+}
+
+static inline bool ptx_is_integer_or_bits(enum ptx_type type) {
+    return ptx_is_integer(type) || ptx_type_table[type].class == CLASS_BITS;
 }
 
 /* A b128 is two values of this type. */

@@ -22,7 +22,7 @@ static LLVMTypeRef element_type(LLVMValueRef value) {
     return is_vector(value) ? LLVMGetElementType(LLVMTypeOf(value)) : LLVMTypeOf(value);
 }
 
-bool is_float(LLVMValueRef value) {
+static bool is_float(LLVMValueRef value) {
     return LLVMGetTypeKind(element_type(value)) != LLVMIntegerTypeKind;
 }
 

@@ -91,7 +91,6 @@ LLVMTypeRef float_type(const struct emitter *e, uint32_t bits);
 /* `element`, or a vector of it as long as `like`. */
 LLVMTypeRef type_like(LLVMValueRef like, LLVMTypeRef element);
 bool is_vector(LLVMValueRef value);
-bool is_float(LLVMValueRef value);
 LLVMValueRef constant_like(LLVMValueRef like, uint64_t bits);
 LLVMValueRef word(const struct emitter *e, uint32_t bits);
 LLVMValueRef as_integer(struct emitter *e, LLVMValueRef value);

@@ -5,18 +5,16 @@
  * The sides of a comparison take turns for some rounds, and each keeps its best. A pause comes
  * before each turn, since either side's threads go on spinning for a while after their work. */
 #include HEDDLE_CBLAS_HEADER
-#include <cuda.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/driver.h"
 #include "bench/measure.h"
 #include "blas/api/cublas.h"
 #include "blas/api/cublas_lt.h"
-
-#define CHECK(call) check((int)(call), #call)
 
 enum { LARGEST = 4096, SAMPLES = 4, KERNEL_ELEMENTS = 1 << 22, PAUSE_MICROSECONDS = 150000 };
 
@@ -52,14 +50,6 @@ struct side {
 static const float single_one = 1, single_zero = 0;
 static const double double_one = 1, double_zero = 0;
 
-static void check(int status, const char *call) {
-    if (status != 0) {
-        fprintf(stderr, "%s gave %d\n", call, status);
-        exit(1);
-    }
-}
-
-/* Ordinary values in the given type: subnormals or NaN could change the speed. */
 static void fill_inputs(const struct bench *bench, enum data_type type) {
     size_t count = (size_t)bench->size * bench->size * bench->batch_count;
     for (size_t index = 0; index < 2 * count; index++) {

@@ -1,8 +1,8 @@
 /* Times a chain of launches in a stream, and the same chain as a graph. The two take turns. */
-#include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/driver.h"
 #include "bench/measure.h"
 
 enum { CHAIN = 100, ROUNDS = 201, THREADS = 256, MOST_BLOCKS = 4096 };
@@ -15,37 +15,24 @@ static const char source[] =
     "mad.lo.s32 %t, %b, 256, %t; mad.wide.s32 %a, %t, 4, %a;\n"
     "ld.global.u32 %w, [%a]; add.u32 %w, %w, 1; st.global.u32 [%a], %w; ret; }";
 
-static void check(CUresult result) {
-    if (result == CUDA_SUCCESS)
-        return;
-    fprintf(stderr, "a driver call gave error %d\n", result);
-    exit(1);
-}
-
 static void launch_chain(CUfunction kernel, unsigned blocks, CUdeviceptr words, CUstream stream) {
     for (int i = 0; i < CHAIN; i++)
-        check(cuLaunchKernel(kernel, blocks, 1, 1, THREADS, 1, 1, 0, stream, (void *[]){&words},
+        CHECK(cuLaunchKernel(kernel, blocks, 1, 1, THREADS, 1, 1, 0, stream, (void *[]){&words},
                              NULL));
 }
 
-static int compare_times(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static double median_microseconds(double *times) {
-    qsort(times, ROUNDS, sizeof(*times), compare_times);
-    return 1e6 * times[ROUNDS / 2] / CHAIN;
+    return 1e6 * median(times, ROUNDS) / CHAIN;
 }
 
 static void measure(CUfunction kernel, unsigned blocks, CUdeviceptr words, CUstream stream) {
     CUgraph graph;
     CUgraphExec exec;
-    check(cuMemsetD32(words, 0, blocks * THREADS));
-    check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(cuMemsetD32(words, 0, blocks * THREADS));
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     launch_chain(kernel, blocks, words, stream);
-    check(cuStreamEndCapture(stream, &graph));
-    check(cuGraphInstantiate(&exec, graph, 0));
+    CHECK(cuStreamEndCapture(stream, &graph));
+    CHECK(cuGraphInstantiate(&exec, graph, 0));
 
     double times[2][ROUNDS];
     for (int turn = 0; turn < 2 * ROUNDS; turn++) {
@@ -53,32 +40,32 @@ static void measure(CUfunction kernel, unsigned blocks, CUdeviceptr words, CUstr
         if (turn % 2 == 0)
             launch_chain(kernel, blocks, words, stream);
         else
-            check(cuGraphLaunch(exec, stream));
-        check(cuStreamSynchronize(stream));
+            CHECK(cuGraphLaunch(exec, stream));
+        CHECK(cuStreamSynchronize(stream));
         times[turn % 2][turn / 2] = seconds_now() - start;
     }
     unsigned last;
-    check(cuMemcpyDtoH(&last, words + (blocks * THREADS - 1) * sizeof(last), sizeof(last)));
-    check(last == 2 * ROUNDS * CHAIN ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN);
+    CHECK(cuMemcpyDtoH(&last, words + (blocks * THREADS - 1) * sizeof(last), sizeof(last)));
+    if (last != 2 * ROUNDS * CHAIN) {
+        fprintf(stderr, "the last word is %u, not %d\n", last, 2 * ROUNDS * CHAIN);
+        exit(EXIT_FAILURE);
+    }
     double in_stream = median_microseconds(times[0]), in_graph = median_microseconds(times[1]);
     printf("%6u %10.2f %10.2f %13.2f\n", blocks, in_stream, in_graph, in_graph / in_stream);
-    check(cuGraphExecDestroy(exec));
-    check(cuGraphDestroy(graph));
+    CHECK(cuGraphExecDestroy(exec));
+    CHECK(cuGraphDestroy(graph));
 }
 
 int main(void) {
-    CUcontext context;
     CUmodule module;
     CUfunction kernel;
     CUstream stream;
     CUdeviceptr words;
-    check(cuInit(0));
-    check(cuDevicePrimaryCtxRetain(&context, 0));
-    check(cuCtxSetCurrent(context));
-    check(cuModuleLoadData(&module, source));
-    check(cuModuleGetFunction(&kernel, module, "count"));
-    check(cuStreamCreate(&stream, 0));
-    check(cuMemAlloc(&words, sizeof(unsigned) * MOST_BLOCKS * THREADS));
+    start_driver();
+    CHECK(cuModuleLoadData(&module, source));
+    CHECK(cuModuleGetFunction(&kernel, module, "count"));
+    CHECK(cuStreamCreate(&stream, 0));
+    CHECK(cuMemAlloc(&words, sizeof(unsigned) * MOST_BLOCKS * THREADS));
     puts("blocks  stream/us   graph/us  graph/stream");
     for (unsigned blocks = 1; blocks <= MOST_BLOCKS; blocks *= 16)
         measure(kernel, blocks, words, stream);

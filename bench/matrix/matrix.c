@@ -1,23 +1,14 @@
 /* The kernel of samples/tensor_core_gemm.cu against the host's SGEMM, on the same numbers and the
  * same cores. docs/matrix.md has the commands. */
 #include HEDDLE_CBLAS_HEADER
-#include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "bench/driver.h"
 #include "bench/measure.h"
 
 enum { N = 1024, COUNT = N * N, TILE = 128, THREADS = 256, ROUNDS = 3, REPEATS = 8 };
-
-#define REQUIRE(call) require(call, #call)
-
-static void require(CUresult result, const char *call) {
-    if (result == CUDA_SUCCESS)
-        return;
-    fprintf(stderr, "%s failed with error %d\n", call, result);
-    exit(1);
-}
 
 static float factors[2][COUNT], plain_product[COUNT], product[COUNT];
 static _Float16 halves[2][COUNT];
@@ -31,8 +22,8 @@ static void run_sgemm(void) {
 
 static void run_kernel(void) {
     void *arguments[] = {&a, &b, &c, &(int){N}};
-    REQUIRE(cuLaunchKernel(kernel, N / TILE, N / TILE, 1, THREADS, 1, 1, 0, NULL, arguments, NULL));
-    REQUIRE(cuCtxSynchronize());
+    CHECK(cuLaunchKernel(kernel, N / TILE, N / TILE, 1, THREADS, 1, 1, 0, NULL, arguments, NULL));
+    CHECK(cuCtxSynchronize());
 }
 
 static void keep_best(void (*run)(void), double *best) {
@@ -46,20 +37,17 @@ static void keep_best(void (*run)(void), double *best) {
 }
 
 static void prepare(const char *path) {
-    CUcontext context;
     CUmodule module;
-    REQUIRE(cuInit(0));
-    REQUIRE(cuDevicePrimaryCtxRetain(&context, 0));
-    REQUIRE(cuCtxSetCurrent(context));
-    REQUIRE(cuModuleLoad(&module, path));
-    REQUIRE(cuModuleGetFunction(&kernel, module, "gemm"));
+    start_driver();
+    CHECK(cuModuleLoad(&module, path));
+    CHECK(cuModuleGetFunction(&kernel, module, "gemm"));
     for (unsigned i = 0; i < 2 * COUNT; i++) { /* whole numbers, so that both sides are exact */
         factors[i % 2][i / 2] = (float)(i * 2654435761U >> 28) - 8;
         halves[i % 2][i / 2] = (_Float16)factors[i % 2][i / 2];
     }
-    REQUIRE(cuMemAlloc(&a, sizeof halves));
-    REQUIRE(cuMemAlloc(&c, sizeof product));
-    REQUIRE(cuMemcpyHtoD(a, halves, sizeof halves));
+    CHECK(cuMemAlloc(&a, sizeof halves));
+    CHECK(cuMemAlloc(&c, sizeof product));
+    CHECK(cuMemcpyHtoD(a, halves, sizeof halves));
     b = a + sizeof halves[0];
 }
 
@@ -74,7 +62,7 @@ int main(int argc, char **argv) {
         keep_best(run_sgemm, &sgemm);
         keep_best(run_kernel, &mma);
     }
-    REQUIRE(cuMemcpyDtoH(product, c, sizeof product));
+    CHECK(cuMemcpyDtoH(product, c, sizeof product));
     for (size_t i = 0; i < COUNT; i++) {
         if (product[i] != plain_product[i]) {
             fprintf(stderr, "element %zu is %g, not %g\n", i, product[i], plain_product[i]);

@@ -1,12 +1,12 @@
 /* Times vector-math's kernels (launch and synchronise) against the same loops in C, on the same
  * memory. The two take turns, and the first and last turns check a result. */
-#include <cuda.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "bench/driver.h"
 #include "bench/measure.h"
 #include "bench/vector-math/loops.h"
 #include "support/macros.h"
@@ -61,23 +61,14 @@ static struct kernel {
 
 enum side { SIDE_HEDDLE, SIDE_C, SIDE_COUNT };
 
-#define MUST(call) must(call, #call)
-
-static void must(CUresult result, const char *call) {
-    if (result != CUDA_SUCCESS) {
-        fprintf(stderr, "%s gave error %d\n", call, (int)result);
-        exit(EXIT_FAILURE);
-    }
-}
-
 static void call(struct kernel *kernel, enum side side) {
     if (side == SIDE_C) {
         kernel->loop(data);
         return;
     }
-    MUST(cuLaunchKernel(kernel->function, data.count / BLOCK_SIZE, 1, 1, BLOCK_SIZE, 1, 1, 0, NULL,
-                        kernel->arguments, NULL));
-    MUST(cuCtxSynchronize());
+    CHECK(cuLaunchKernel(kernel->function, data.count / BLOCK_SIZE, 1, 1, BLOCK_SIZE, 1, 1, 0, NULL,
+                         kernel->arguments, NULL));
+    CHECK(cuCtxSynchronize());
 }
 
 static void check_one_call(struct kernel *kernel, enum side side) {
@@ -92,16 +83,6 @@ static void check_one_call(struct kernel *kernel, enum side side) {
             exit(EXIT_FAILURE);
         }
     }
-}
-
-static int compare_times(const void *left, const void *right) {
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
-static double median(double *times, int count) {
-    qsort(times, (size_t)count, sizeof *times, compare_times);
-    return times[count / 2];
 }
 
 static double take_turn(struct kernel *kernel, enum side side, int calls, bool checks) {
@@ -137,7 +118,7 @@ static void compare(struct kernel *kernel, const struct size *size) {
 
 static float *make_array(size_t count, unsigned period) {
     CUdeviceptr address;
-    MUST(cuMemAllocManaged(&address, count * sizeof(float), CU_MEM_ATTACH_GLOBAL));
+    CHECK(cuMemAllocManaged(&address, count * sizeof(float), CU_MEM_ATTACH_GLOBAL));
     float *array = (float *)address;
     for (size_t i = 0; i < count; i++)
         array[i] = 0.5f + (float)(i % period) / (float)period;
@@ -148,9 +129,9 @@ static void time_start(void) {
     data.count = BLOCK_SIZE;
     double start = seconds_now();
     CUmodule module;
-    MUST(cuModuleLoad(&module, KERNELS_PTX));
+    CHECK(cuModuleLoad(&module, KERNELS_PTX));
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
-        MUST(cuModuleGetFunction(&kernels[i].function, module, kernels[i].name));
+        CHECK(cuModuleGetFunction(&kernels[i].function, module, kernels[i].name));
         call(&kernels[i], SIDE_HEDDLE);
     }
     double elapsed = 1e3 * (seconds_now() - start);
@@ -160,10 +141,7 @@ static void time_start(void) {
 
 int main(void) {
     setenv("HEDDLE_CACHE_MIB", "0", 1); /* the first launches must compile */
-    CUcontext context;
-    MUST(cuInit(0));
-    MUST(cuDevicePrimaryCtxRetain(&context, 0));
-    MUST(cuCtxSetCurrent(context));
+    start_driver();
     size_t count = (size_t)1 << sizes[0].log2_count;
     data.x = make_array(count, 1021);
     data.y = make_array(count, 509);

@@ -20,7 +20,7 @@ static unsigned relations_of(const struct lowering *l) {
 }
 
 static struct ir_value *compare(struct lowering *l, enum ptx_type type, uint32_t index) {
-    if (ptx_is_integer(type) || ptx_type_table[type].class == CLASS_BITS) {
+    if (ptx_is_integer_or_bits(type)) {
         struct ir_value *x = ptx_read(l, 1);
         return ptx_compare_integers(l, x, ptx_read(l, 2), ptx_is_signed(type));
     }

@@ -113,8 +113,7 @@ static void check_space(const struct check *check, const struct ptx_operand *ope
 static void check_address_register(const struct check *check, const struct ptx_operand *operand,
                                    unsigned least_bits) {
     enum ptx_type type = operand->type;
-    bool is_integer = ptx_is_integer(type) || ptx_type_table[type].class == CLASS_BITS;
-    if (!is_integer || ptx_bits(type) < least_bits || ptx_bits(type) > 64 ||
+    if (!ptx_is_integer_or_bits(type) || ptx_bits(type) < least_bits || ptx_bits(type) > 64 ||
         operand->has_selector || operand->is_negated || operand->is_inverted)
         FAIL(check, operand, "this address needs %s integer register",
              least_bits == 64 ? "a 64-bit" : "an");
@@ -157,9 +156,9 @@ static void check_address_value(const struct check *check, const struct ptx_oper
     if (check->rule.letter != 'x' && operand->value == 0)
         FAIL(check, operand, "'%s' cannot take an address; move it into a register first",
              check->mnemonic->text);
-    bool is_integer = ptx_is_integer(type) || ptx_type_table[type].class == CLASS_BITS;
     bool has_window = ir_has_window(space_of(memory));
-    if (!is_integer || ptx_bits(type) > 64 || (!has_window && ptx_bits(type) < 64))
+    if (!ptx_is_integer_or_bits(type) || ptx_bits(type) > 64 ||
+        (!has_window && ptx_bits(type) < 64))
         FAIL(check, operand, "this address does not fit a .%s", type_name(type));
     if (check->rule.letter == 'x')
         check_space(check, memory);

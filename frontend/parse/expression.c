@@ -230,7 +230,7 @@ bool ptx_convert_constant(struct ptx_constant constant, enum ptx_type type, uint
         if (type == TYPE_PRED)
             *bits = constant.bits != 0;
         return type == TYPE_PRED || type == TYPE_U16X2 || type == TYPE_S16X2 ||
-               ptx_is_integer(type) || ptx_type_table[type].class == CLASS_BITS;
+               ptx_is_integer_or_bits(type);
     }
     if (type == TYPE_F64 && constant.type == TYPE_F32)
         *bits = from_double(to_double(constant)).bits;

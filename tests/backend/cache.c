@@ -4,10 +4,6 @@
 
 #include "tests/common/process.h"
 
-static void write_text(const char *path, const char *text) {
-    write_file(path, text, strlen(text));
-}
-
 /* A job whose kernel stores `value`, launched in each of `shapes` block sizes from `block` up. */
 static void write_job(unsigned value, unsigned block, unsigned shapes) {
     write_text("k.ptx", format_text(".version 7.0\n.target sm_70\n.address_size 64\n"

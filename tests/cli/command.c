@@ -50,7 +50,7 @@ END_TEST
 START_TEST(malformed_ptx_is_shown_at_its_place) {
     enter_scratch_folder();
     const char *text = ".version 7.0\n.target sm_80\n.address_size 64\n.entry k() {\n  frob;\n}\n";
-    write_file("bad.ptx", text, strlen(text));
+    write_text("bad.ptx", text);
     struct command_result result = RUN_COMMAND(HEDDLE_COMMAND, "ir", "bad.ptx");
     ck_assert_int_eq(result.status, 1);
     ASSERT_CONTAINS(result.errors, "bad.ptx:5:3: error: ");

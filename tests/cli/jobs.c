@@ -13,7 +13,7 @@ static void set_up(void) {
 }
 
 static struct command_result launch(const char *job) {
-    write_file("job.yaml", job, strlen(job));
+    write_text("job.yaml", job);
     return RUN_COMMAND(HEDDLE_COMMAND, "launch", "job.yaml");
 }
 

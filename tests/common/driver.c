@@ -1,5 +1,6 @@
 #include "tests/common/driver.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -32,6 +33,19 @@ void start_driver_in_form(enum form form) {
     else
         unsetenv("HEDDLE_FORM");
     start_driver();
+}
+
+void use_one_core(void) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(sched_getcpu(), &set);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof(set), &set), 0);
+}
+
+CUstream new_stream(unsigned flags) {
+    CUstream stream;
+    ASSERT_SUCCESS(cuStreamCreate(&stream, flags));
+    return stream;
 }
 
 CUmodule load_ptx(const char *text) {

@@ -21,6 +21,10 @@ const char *form_name(enum form form);
  * test of both is a loop test: `start_driver_in_form(_i % FORM_COUNT)`. */
 void start_driver(void);
 void start_driver_in_form(enum form form);
+/* Call before the driver starts. */
+void use_one_core(void);
+
+CUstream new_stream(unsigned flags);
 
 CUmodule load_ptx(const char *text);
 CUmodule load_ptx_file(const char *path); /* such as TEST_BINARY_DIR "/kernels.ptx" */

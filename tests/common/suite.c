@@ -54,6 +54,10 @@ void write_file(const char *path, const void *bytes, size_t size) {
         ck_abort_msg("%s: %s", path, strerror(errno));
 }
 
+void write_text(const char *path, const char *text) {
+    write_file(path, text, strlen(text));
+}
+
 uint64_t next_random(uint64_t *state) {
     uint64_t value = *state += 0x9e3779b97f4a7c15;
     value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;

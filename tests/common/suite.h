@@ -33,6 +33,7 @@ PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *format_text(const char *fo
 /* Ends the contents with a NUL. `size` may be NULL. */
 __attribute__((returns_nonnull)) char *read_file(const char *path, size_t *size);
 void write_file(const char *path, const void *bytes, size_t size);
+void write_text(const char *path, const char *text);
 
 /* The next number of the sequence that starts from any seed (SplitMix64). */
 uint64_t next_random(uint64_t *state);

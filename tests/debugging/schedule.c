@@ -16,12 +16,6 @@ static CUfunction kernel(const char *name) {
     return find_kernel(module, name);
 }
 
-static CUstream new_stream(void) {
-    CUstream stream;
-    ASSERT_SUCCESS(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
-    return stream;
-}
-
 static void queue(const char *name, CUstream stream, void *first, void *second) {
     ASSERT_SUCCESS(
         cuLaunchKernel(kernel(name), 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){first, second}, NULL));
@@ -48,7 +42,7 @@ static void log_waiting_blocks(CUdeviceptr log) {
 static void queue_on_streams(CUdeviceptr log, CUstream streams[STREAMS]) {
     ASSERT_SUCCESS(cuCtxSynchronize()); /* these streams would not wait for the log to be zeroed */
     for (unsigned i = 0; i < STREAMS; i++)
-        streams[i] = new_stream();
+        streams[i] = new_stream(CU_STREAM_NON_BLOCKING);
     for (unsigned i = 0; i < ITEMS; i++)
         queue("note_value", streams[i % STREAMS], &log, &i);
 }
@@ -139,11 +133,11 @@ static void ask(void *word) {
 
 START_TEST(kernels_may_wait_for_other_streams) {
     _Atomic unsigned *words = start_with_mapped_words();
-    CUstream last = new_stream();
+    CUstream last = new_stream(CU_STREAM_NON_BLOCKING);
     for (unsigned i = 4; i-- > 0;)
-        queue("answer", i == 3 ? last : new_stream(), &(void *){words + i},
+        queue("answer", i == 3 ? last : new_stream(CU_STREAM_NON_BLOCKING), &(void *){words + i},
               &(void *){words + i + 1});
-    ASSERT_SUCCESS(cuLaunchHostFunc(new_stream(), ask, (void *)words));
+    ASSERT_SUCCESS(cuLaunchHostFunc(new_stream(CU_STREAM_NON_BLOCKING), ask, (void *)words));
     ASSERT_SUCCESS(cuStreamSynchronize(last));
     ck_assert_uint_eq(words[4], 5);
 }

@@ -4,10 +4,6 @@
 #include "tests/common/process.h"
 #include "tests/debugging/lines.h"
 
-static void write_text(const char *path, const char *text) {
-    write_file(path, text, strlen(text));
-}
-
 static void write_job(const char *module) {
     enter_scratch_folder();
     write_text(

@@ -9,7 +9,7 @@ static int attribute(CUdevice_attribute which, CUdevice device) {
 
 static void use_profile(const char *text) {
     enter_scratch_folder();
-    write_file("card.yaml", text, strlen(text));
+    write_text("card.yaml", text);
     setenv("HEDDLE_PROFILE", "card.yaml", 1);
 }
 

@@ -1,15 +1,7 @@
 #include "tests/driver/kernels.h"
 
-#include <sched.h>
-
 CUfunction test_kernel(const char *name) {
     return find_kernel(load_ptx_file(KERNELS_PATH), name);
-}
-
-CUstream new_stream(unsigned flags) {
-    CUstream stream;
-    ASSERT_SUCCESS(cuStreamCreate(&stream, flags));
-    return stream;
 }
 
 CUevent new_event(unsigned flags) {
@@ -33,11 +25,4 @@ _Atomic uint32_t *hold_stream(CUstream stream) {
     _Atomic uint32_t *gate = new_flags(1);
     ASSERT_SUCCESS(cuStreamWaitValue32(stream, (uintptr_t)gate, 1, CU_STREAM_WAIT_VALUE_EQ));
     return gate;
-}
-
-void use_one_core(void) {
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    CPU_SET(sched_getcpu(), &set);
-    ck_assert_int_eq(sched_setaffinity(0, sizeof(set), &set), 0);
 }

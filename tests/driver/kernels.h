@@ -20,7 +20,6 @@ CUfunction test_kernel(const char *name);
 #define QUEUE(kernel, blocks, threads, stream, ...) \
     cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, (void *[]){__VA_ARGS__}, NULL)
 
-CUstream new_stream(unsigned flags);
 CUevent new_event(unsigned flags);
 uint32_t read_word(CUdeviceptr address);
 /* Zeroed, pinned words, which kernels and the host both use directly. */
@@ -28,8 +27,5 @@ _Atomic uint32_t *new_flags(size_t count);
 
 /* Holds up the stream until the word that this returns is set to 1. */
 _Atomic uint32_t *hold_stream(CUstream stream);
-
-/* Call before the driver starts. */
-void use_one_core(void);
 
 #endif

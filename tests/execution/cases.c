@@ -1,6 +1,5 @@
 #include "tests/execution/cases.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 static uint32_t input_word(uint64_t position) {
@@ -91,11 +90,4 @@ void check_case(const struct kernel_case *cases, int turn) {
     enum form form = start_turn(turn);
     const struct kernel_case *test = &cases[turn / FORM_COUNT];
     check_kernel(find_kernel(load_kernels(), test->name), test, form);
-}
-
-void keep_to_one_core(void) {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
 }

@@ -49,7 +49,4 @@ void check_case(const struct kernel_case *cases, int turn);
 #define ADD_CASES(suite, test, cases) add_loop_test(suite, test, COUNT_OF(cases) * FORM_COUNT)
 #define ADD_IN_BOTH_FORMS(suite, test) add_loop_test(suite, test, FORM_COUNT)
 
-/* Call before the driver starts. */
-void keep_to_one_core(void);
-
 #endif

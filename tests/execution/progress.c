@@ -53,7 +53,7 @@ static const struct kernel_case cases[] = {
 /* The first half of a test's `turns` are on one core. Returns the turn within its half. */
 static int choose_cores(int turn, int turns) {
     if (turn < turns)
-        keep_to_one_core();
+        use_one_core();
     return turn % turns;
 }
 

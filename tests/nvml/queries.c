@@ -1,4 +1,5 @@
-/* NVML's answers, against the driver's and the settings. Codes and formats are from its reference. */
+/* NVML's answers, against the driver's and the settings. Codes and formats are from its reference.
+ */
 #include <dlfcn.h>
 #include <nvml.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static nvmlDevice_t device_at(unsigned index) {
 static void start_three_small_cards(void) {
     const char *profile = "version: 1\nname: Small\ncompute_capability: 7.5\nmemory: 64 MiB\n";
     enter_scratch_folder();
-    write_file("small.yaml", profile, strlen(profile));
+    write_text("small.yaml", profile);
     setenv("HEDDLE_PROFILE", "small.yaml", 1);
     setenv("HEDDLE_DEVICES", "3", 1);
     ASSERT_OK(nvmlInit());
