@@ -16,6 +16,7 @@ static const struct system_call {
     [BUILTIN_MALLOC] = {"malloc", 1, 1},
     [BUILTIN_FREE] = {"free", 1, 0},
     [BUILTIN_ASSERT_FAIL] = {"__assertfail", 5, 0},
+    [BUILTIN_SET_CONDITION] = {"cudaGraphSetConditional", 2, 0},
 };
 
 /* Compilers differ on whether a char travels as .b8 or .b32, so only the words must agree. */

@@ -211,7 +211,13 @@ enum ir_special {
 enum ir_barrier { BARRIER_SYNC, BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_ALL, BARRIER_ANY };
 
 /* The system calls of the PTX interoperability guide, with the same arguments. */
-enum ir_builtin { BUILTIN_VPRINTF, BUILTIN_MALLOC, BUILTIN_FREE, BUILTIN_ASSERT_FAIL };
+enum ir_builtin {
+    BUILTIN_VPRINTF,
+    BUILTIN_MALLOC,
+    BUILTIN_FREE,
+    BUILTIN_ASSERT_FAIL,
+    BUILTIN_SET_CONDITION,
+};
 
 enum ir_fault {
     FAULT_TRAP,

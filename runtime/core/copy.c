@@ -195,6 +195,20 @@ static bool is_empty(const struct extent *extent) {
     return extent->width == 0 || extent->height == 0 || extent->depth == 0;
 }
 
+/* For a graph's node. What lies in device memory now must still do so at each launch. */
+static struct region as_found(const struct region *region, enum backing kind) {
+    struct region found = *region;
+    found.side = kind >= IN_MANAGED ? SIDE_DEVICE : found.side;
+    return found;
+}
+
+enum status check_transfer_again(const struct region *to, const struct region *from,
+                                 const struct extent *extent) {
+    enum backing kind;
+    RETURN_IF_FAILED(check_region(to, extent, MAPPING_READ_WRITE, &kind));
+    return from->address != NULL ? check_region(from, extent, MAPPING_READ, &kind) : STATUS_OK;
+}
+
 enum status heddle_copy_region(const struct region *to, const struct region *from,
                                const struct extent *extent, struct stream *stream,
                                enum completion completion) {
@@ -215,11 +229,12 @@ enum status heddle_copy_region(const struct region *to, const struct region *fro
                                 .is_from_device = from_kind >= IN_MANAGED,
                                 .is_to_device = to_kind >= IN_MANAGED};
     struct work work = describe(&transfer);
-    if (completion == COMPLETE_LATER && is_diverted(stream))
-        return capture_work(
-            stream, &work,
-            &(struct node_description){.type = NODE_COPY,
-                                       .transfer = {.to = *to, .from = *from, .extent = *extent}});
+    if (completion == COMPLETE_LATER && is_diverted(stream)) {
+        struct node_description node = {
+            .type = NODE_COPY,
+            .transfer = {as_found(to, to_kind), as_found(from, from_kind), *extent}};
+        return capture_work(stream, &work, &node);
+    }
     bool wait = completion == COMPLETE_NOW || to_kind == IN_PAGEABLE;
     if (!wait && from_kind == IN_PAGEABLE) {
         size_t size = size_of(extent);
@@ -258,9 +273,11 @@ enum status heddle_fill(const struct region *to, const struct extent *extent, ui
                                 .pattern = (value & mask) * (UINT32_MAX / mask)};
     struct work work = describe(&transfer);
     if (is_diverted(stream)) {
-        struct node_description node = {
-            .type = NODE_SET,
-            .transfer = {.to = *to, .extent = *extent, .value = value, .value_size = value_size}};
+        struct node_description node = {.type = NODE_SET,
+                                        .transfer = {.to = as_found(to, kind),
+                                                     .extent = *extent,
+                                                     .value = value,
+                                                     .value_size = value_size}};
         return completion == COMPLETE_NOW ? capture_refuse(stream)
                                           : capture_work(stream, &work, &node);
     }

@@ -66,6 +66,10 @@ HEDDLE_EXPORT enum status heddle_fill(const struct region *to, const struct exte
                                       uint32_t value, unsigned value_size, struct stream *stream,
                                       enum completion completion);
 
+/* Whether a captured copy or set can still run. A set's `from` has no address. */
+enum status check_transfer_again(const struct region *to, const struct region *from,
+                                 const struct extent *extent);
+
 enum word_operation { WAIT_AT_LEAST, WAIT_EQUAL, WAIT_AND, WAIT_NOR, WRITE_WORD };
 
 /* Holds the stream until a word of 4 or 8 bytes meets a condition, or writes the word. */

@@ -22,7 +22,10 @@ enum node_type {
     NODE_ALLOCATE = 10,
     NODE_FREE,
     NODE_WORD,
+    NODE_CONDITIONAL,
 };
+
+enum conditional_kind { CONDITIONAL_IF, CONDITIONAL_WHILE, CONDITIONAL_SWITCH };
 
 struct node_description {
     enum node_type type;
@@ -50,6 +53,11 @@ struct node_description {
             size_t size;
             int device;
         } memory;
+        struct {
+            uint64_t handle;
+            unsigned kind, body_count;
+            struct graph **bodies; /* a result */
+        } conditional;
     };
 };
 
@@ -77,6 +85,10 @@ HEDDLE_EXPORT enum status heddle_graph_connect(struct graph *graph, struct edges
 HEDDLE_EXPORT enum status heddle_graph_disconnect(struct graph *graph, struct edges from,
                                                   struct graph_node *const *to);
 HEDDLE_EXPORT enum status heddle_graph_print(struct graph *graph, const char *path);
+/* With a NULL context, for the current one. */
+HEDDLE_EXPORT enum status heddle_condition_create(struct graph *graph, struct context *context,
+                                                  uint32_t default_value, unsigned flags,
+                                                  uint64_t *handle);
 
 /* In these three, `count` gives the room in the arrays, and gets the number stored. With no arrays
  * it gets the number that there are. */
@@ -105,7 +117,12 @@ HEDDLE_EXPORT enum status heddle_node_copy_attributes(struct graph_node *to,
                                                       struct graph_node *from);
 
 enum { EXEC_AUTO_FREE = 1, EXEC_UPLOAD = 2, EXEC_DEVICE_LAUNCH = 4, EXEC_NODE_PRIORITY = 8 };
-enum instantiation { INSTANTIATED, INSTANTIATION_FAILED, INSTANTIATION_MET_CYCLE };
+enum instantiation {
+    INSTANTIATED,
+    INSTANTIATION_FAILED,
+    INSTANTIATION_MET_CYCLE,
+    INSTANTIATION_MET_UNUSED_CONDITION = 5,
+};
 
 enum update_result {
     UPDATE_DONE,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/core/graph/conditions.h"
 #include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/code.h"
 #include "runtime/core/internal/queue.h"
@@ -176,6 +177,7 @@ static void describe_launch(struct launch *launch, const struct launch_request *
     execution->time_limit = current_settings()->kernel_time_limit;
     execution->is_cooperative = request->is_cooperative;
     execution->heap = &module->context->heap;
+    execution->set_condition = condition_set;
     execution->stack_size = launch->version->specialisation.stack_size;
 
     struct launch_state *state = &execution->state;

@@ -90,6 +90,7 @@ static enum status module_function(struct module *module, struct kernel *kernel,
     if (*function == NULL) {
         if ((*function = handle_create(&functions)) == NULL)
             return STATUS_OUT_OF_MEMORY;
+        (*function)->id = new_unique_id();
         (*function)->kernel = kernel;
         (*function)->module = module;
         handle_publish(*function);

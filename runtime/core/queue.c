@@ -1,5 +1,6 @@
 #include "runtime/core/internal/queue.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,8 @@ static struct {
     alignas(CACHE_LINE) uint64_t last_ticket;
     /* Freed by host threads, since malloc is quickest when a thread frees what it allocated. */
     struct command *finished;
-} queues;
+    struct link reservations;
+} queues = {.reservations = EMPTY_LIST(queues.reservations)};
 
 static void *align_to_line(void *memory) {
     return (char *)memory + (-(uintptr_t)memory & (CACHE_LINE - 1));
@@ -33,6 +35,8 @@ void queue_unlock(void) {
         free(memory);
     }
 }
+
+static bool start_next_piece(struct command *command);
 
 /* Returns whether the command has ended already. */
 static bool start_command(struct command *command) {
@@ -58,6 +62,8 @@ static bool start_command(struct command *command) {
     case COMMAND_HOST_CALL:
         start_host_call(command);
         return false;
+    case COMMAND_SOURCE:
+        return start_next_piece(command);
     }
     return true;
 }
@@ -142,6 +148,42 @@ static bool streams_are_ordered(const struct stream *stream, const struct stream
            ((stream->flags | other->flags) & STREAM_NON_BLOCKING) == 0;
 }
 
+static bool is_reserved_by_another(const struct stream *stream) {
+    LIST_FOR_EACH(link, &queues.reservations) {
+        const struct stream_reservation *reservation =
+            CONTAINER_OF(link, struct stream_reservation, link);
+        const struct stream *reserved = reservation->stream;
+        if (!pthread_equal(reservation->thread, pthread_self()) &&
+            (reserved == stream ||
+             (reserved->context == stream->context && streams_are_ordered(stream, reserved))))
+            return true;
+    }
+    return false;
+}
+
+/* A reservation lasts only while its thread queues commands, so this need not sleep. */
+static void await_reservations(const struct stream *stream) {
+    while (is_reserved_by_another(stream)) {
+        scheduler_unlock();
+        sched_yield();
+        scheduler_lock();
+    }
+}
+
+void queue_reserve(struct stream_reservation *reservation, struct stream *stream) {
+    *reservation = (struct stream_reservation){.stream = stream, .thread = pthread_self()};
+    scheduler_lock();
+    await_reservations(stream);
+    list_append(&queues.reservations, &reservation->link);
+    scheduler_unlock();
+}
+
+void queue_end_reservation(struct stream_reservation *reservation) {
+    scheduler_lock();
+    list_remove(&reservation->link);
+    scheduler_unlock();
+}
+
 bool stream_is_clear(const struct stream *stream) {
     const struct stream *legacy = stream->context->legacy_stream;
     if (stream != legacy)
@@ -163,6 +205,7 @@ static enum status order_after(struct stream *stream, struct stream *other) {
 
 /* The legacy default stream and the blocking streams of its context wait for each other. */
 static enum status add_implicit_waits(struct stream *stream) {
+    await_reservations(stream);
     struct context *context = stream->context;
     if (stream != context->legacy_stream) {
         RETURN_IF_FAILED(order_after(stream, context->legacy_stream));
@@ -220,7 +263,8 @@ static bool run_here(struct stream *stream, const struct work *work) {
     struct command command = {.kind = COMMAND_WORK,
                               .work = {.kind = work->kind, .checks = work->checks}};
     scheduler_lock();
-    bool can_start = stream_is_clear(stream) && link_command(stream, &command);
+    bool can_start = stream_is_clear(stream) && !is_reserved_by_another(stream) &&
+                     link_command(stream, &command);
     scheduler_unlock();
     if (!can_start)
         return false;
@@ -269,6 +313,63 @@ static struct command *create_work_command(struct stream *stream, const struct w
     *command = (struct command){
         .kind = COMMAND_WORK, .memory = command, .work = {work->kind, job, work->checks}};
     return command;
+}
+
+static struct checked_work *submit_checks(struct stream *stream, const struct work_kind *kind,
+                                          void *payload) {
+    struct checked_work *checks =
+        kind->new_checks != NULL ? kind->new_checks(payload) : checker_new_work("a command");
+    if (checks != NULL)
+        checker_submit_work(checks, timeline_of(stream));
+    return checks;
+}
+
+static struct command *create_piece(struct stream *stream, struct work work) {
+    if (work.kind->estimate != NULL)
+        work.kind->estimate(&work);
+    struct command *piece = create_work_command(stream, &work);
+    if (piece != NULL && enabled_checks != 0 &&
+        (piece->work.checks = submit_checks(stream, work.kind, piece->work.job->data)) == NULL) {
+        free(piece);
+        return NULL;
+    }
+    return piece;
+}
+
+/* A piece goes in front of its source, with the same ticket, so that no marker is reached sooner.
+ * The source frees it, as a loop may run for long while no host thread comes by. */
+static bool start_next_piece(struct command *command) {
+    struct stream *stream = command->stream;
+    struct work_source *source = command->pieces.source;
+    free(command->pieces.latest);
+    const struct work *work = stream->context->error == STATUS_OK ? source->next(source) : NULL;
+    struct command *piece = command->pieces.latest =
+        work != NULL ? create_piece(stream, *work) : NULL;
+    if (piece == NULL) {
+        context_fail(stream->context, work != NULL ? STATUS_OUT_OF_MEMORY : STATUS_OK);
+        source->release(source);
+        return true;
+    }
+    piece->next = command;
+    piece->stream = stream;
+    piece->ticket = command->ticket;
+    piece->traced_since = command->traced_since;
+    piece->memory = NULL;
+    stream->first = piece;
+    stream->depth++;
+    return start_command(piece);
+}
+
+enum status queue_submit_source(struct stream *stream, struct work_source *source) {
+    if (enabled_checks != 0) /* it hears of the pieces only after the commands that follow them */
+        checker_trust_stream_order();
+    struct command command = {.kind = COMMAND_SOURCE, .pieces.source = source};
+    scheduler_lock();
+    enum status status = queue_append(stream, &command, NULL);
+    queue_unlock();
+    if (status != STATUS_OK)
+        source->release(source);
+    return status;
 }
 
 /* The marker to wait for before the host goes on. */
@@ -340,11 +441,8 @@ enum status queue_submit_work(struct stream *stream, const struct work *work, bo
     if (enabled_checks == 0)
         return submit_work(stream, work, wait);
     struct work checked = *work;
-    checked.checks = work->kind->new_checks != NULL ? work->kind->new_checks(work->payload)
-                                                    : checker_new_work("a command");
-    if (checked.checks == NULL)
+    if ((checked.checks = submit_checks(stream, work->kind, work->payload)) == NULL)
         return STATUS_OUT_OF_MEMORY;
-    checker_submit_work(checked.checks, timeline_of(stream));
     enum status status = submit_work(stream, &checked, wait);
     if (wait)
         checker_await_stream(timeline_of(stream));

@@ -87,8 +87,9 @@ bool context_waits_on_memory(struct context *context) {
     LIST_FOR_EACH(link, &context->busy_streams) {
         const struct command *command = CONTAINER_OF(link, struct stream, busy_link)->first;
         for (; command != NULL; command = command->next)
-            may_wait |= command->kind == COMMAND_WORK && command->work.job != NULL &&
-                        command->work.job->may_wait;
+            may_wait |= command->kind == COMMAND_SOURCE ||
+                        (command->kind == COMMAND_WORK && command->work.job != NULL &&
+                         command->work.job->may_wait);
     }
     scheduler_unlock();
     return may_wait;

@@ -300,6 +300,10 @@ static enum status describe_any(const struct cudaGraphNodeParams *any,
     case NODE_FREE:
         *description = free_node(any->free.dptr);
         break;
+    case NODE_CONDITIONAL:
+        *description =
+            conditional_node(any->conditional.handle, any->conditional.type, any->conditional.size);
+        break;
     default:
         return describe_bare_node(any->type, description);
     }
@@ -313,9 +317,14 @@ cudaError_t WITH_EDGE_DATA(cudaGraphAddNode)(cudaGraphNode_t *node, cudaGraph_t 
     struct node_description description;
     TRY(describe_any(parameters, &description));
     struct edges edges = {dependencies, data, count};
-    return description.type == NODE_ALLOCATE
-               ? add_allocation(node, graph, edges, &parameters->alloc)
-               : add(node, graph, edges, description);
+    if (description.type == NODE_ALLOCATE)
+        return add_allocation(node, graph, edges, &parameters->alloc);
+    TRY(add(node, graph, edges, description));
+    if (description.type == NODE_CONDITIONAL) {
+        TRY(get(*node, NODE_CONDITIONAL, parameters, &description));
+        parameters->conditional.phGraph_out = description.conditional.bodies;
+    }
+    return cudaSuccess;
 }
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, struct cudaGraphNodeParams *parameters) {

@@ -48,6 +48,12 @@ struct cudaMemFreeNodeParams {
     void *dptr;
 };
 
+struct cudaConditionalNodeParams {
+    unsigned long long handle;
+    unsigned type, size;
+    cudaGraph_t *phGraph_out;
+};
+
 struct cudaGraphNodeParams {
     unsigned type;
     int reserved0[3];
@@ -61,6 +67,7 @@ struct cudaGraphNodeParams {
         struct cudaEventWaitNodeParams eventWait, eventRecord;
         struct cudaMemAllocNodeParams alloc;
         struct cudaMemFreeNodeParams free;
+        struct cudaConditionalNodeParams conditional;
     };
     long long reserved2;
 };

@@ -28,6 +28,12 @@ cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char *path, unsigned
     return finish(heddle_graph_print(graph, path));
 }
 
+cudaError_t cudaGraphConditionalHandleCreate(unsigned long long *handle, cudaGraph_t graph,
+                                             unsigned default_value, unsigned flags) {
+    TRY(enter_context());
+    return finish(heddle_condition_create(graph, NULL, default_value, flags, (uint64_t *)handle));
+}
+
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count) {
     TRY(enter_context());
     return finish(heddle_graph_nodes(graph, false, nodes, count));

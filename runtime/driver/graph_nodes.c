@@ -318,6 +318,11 @@ static CUresult describe_any(const CUgraphNodeParams *any, struct node_descripti
     case NODE_FREE:
         *description = free_node(pointer_of(any->free.dptr));
         break;
+    case NODE_CONDITIONAL:
+        *description =
+            conditional_node(any->conditional.handle, any->conditional.type, any->conditional.size);
+        description->context = (struct context *)any->conditional.ctx;
+        break;
     default:
         return driver_result(describe_bare_node(any->type, description));
     }
@@ -330,9 +335,14 @@ CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *
     struct node_description description;
     TRY(describe_any(parameters, &description));
     struct edges edges = edges_of(dependencies, data, count);
-    return description.type == NODE_ALLOCATE
-               ? add_allocation(node, graph, edges, &parameters->alloc)
-               : add(node, graph, edges, description);
+    if (description.type == NODE_ALLOCATE)
+        return add_allocation(node, graph, edges, &parameters->alloc);
+    TRY(add(node, graph, edges, description));
+    if (description.type == NODE_CONDITIONAL) {
+        TRY(get(*node, NODE_CONDITIONAL, parameters, &description));
+        parameters->conditional.phGraph_out = (CUgraph *)description.conditional.bodies;
+    }
+    return CUDA_SUCCESS;
 }
 
 OLDER_VERSION(cuGraphAddNode, (CUgraphNode * node, CUgraph graph, const CUgraphNode *dependencies,

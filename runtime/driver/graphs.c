@@ -23,6 +23,12 @@ CUresult cuGraphDebugDotPrint(CUgraph graph, const char *path, unsigned flags) {
     return driver_result(heddle_graph_print((struct graph *)graph, path));
 }
 
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle, CUgraph graph,
+                                        CUcontext context, unsigned default_value, unsigned flags) {
+    return driver_result(heddle_condition_create((struct graph *)graph, (struct context *)context,
+                                                 default_value, flags, handle));
+}
+
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
     return driver_result(
         heddle_graph_nodes((struct graph *)graph, false, (struct graph_node **)nodes, count));

@@ -25,6 +25,12 @@ static uint64_t dispatch(struct task *task, enum ir_builtin builtin, uint32_t la
                         "free of 0x%zx, which is not in use from a kernel's malloc",
                         (size_t)arguments[0]);
         break;
+    case BUILTIN_SET_CONDITION:
+        if (!workspace->execution->set_condition(arguments[0], (uint32_t)arguments[1]))
+            fail_launch(task, EXECUTION_ILLEGAL_ADDRESS,
+                        "cudaGraphSetConditional on 0x%zx, which is no conditional handle",
+                        (size_t)arguments[0]);
+        break;
     case BUILTIN_ASSERT_FAIL:
         fail_by_assertion(task, lane, assertion_text(workspace, arguments[0]),
                           assertion_text(workspace, arguments[1]), (uint32_t)arguments[2],

@@ -31,6 +31,7 @@ struct execution {
     const struct ir_module *module;
     const struct ir_symbol *symbol;
     struct device_heap *heap;
+    bool (*set_condition)(uint64_t handle, uint32_t value); /* of a graph; false if it is none */
     struct checked_work *checks; /* if the kernel was compiled for the checker */
     uint32_t stack_size;         /* as in the kernel's specialisation */
     bool is_cooperative;

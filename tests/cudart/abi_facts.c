@@ -208,6 +208,10 @@ static void print_graph_types(void) {
     FIELD(struct cudaGraphNodeParams, eventRecord);
     FIELD(struct cudaGraphNodeParams, alloc);
     FIELD(struct cudaGraphNodeParams, free);
+    FIELD(struct cudaGraphNodeParams, conditional.handle);
+    FIELD(struct cudaGraphNodeParams, conditional.type);
+    FIELD(struct cudaGraphNodeParams, conditional.size);
+    FIELD(struct cudaGraphNodeParams, conditional.phGraph_out);
     VALUE(sizeof(cudaGraphInstantiateParams));
     FIELD(cudaGraphInstantiateParams, flags);
     FIELD(cudaGraphInstantiateParams, uploadStream);

@@ -60,7 +60,67 @@ START_TEST(sets_and_copies_are_nodes) {
 }
 END_TEST
 
+START_TEST(a_switch_takes_its_handles_default) {
+    enum { CONDITIONAL = 13, SWITCH = 2, ASSIGN_DEFAULT = 1 };
+    register_test_module();
+    int *values = managed_ints(1);
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    struct cudaGraphNodeParams any = {.type = CONDITIONAL,
+                                      .conditional = {.type = SWITCH, .size = 3}};
+    ASSERT_OK(cudaGraphCreate(&graph, 0));
+    ASSERT_OK(cudaGraphConditionalHandleCreate(&any.conditional.handle, graph, 2, ASSIGN_DEFAULT));
+#if CUDART_MAJOR == 12
+    ASSERT_OK(cudaGraphAddNode(&node, graph, NULL, 0, &any));
+#else
+    ASSERT_OK(cudaGraphAddNode(&node, graph, NULL, NULL, 0, &any));
+#endif
+    ASSERT_ERROR(cudaGraphNodeSetParams(node, &any), cudaErrorInvalidValue);
+    cudaStream_t stream;
+    ASSERT_OK(cudaStreamCreate(&stream));
+    for (int i = 0; i < 3; i++) {
+        ASSERT_OK(cudaStreamBeginCaptureToGraph(stream, any.conditional.phGraph_out[i], NULL, NULL,
+                                                0, cudaStreamCaptureModeGlobal));
+        ASSERT_OK(launch_add(values, 1 << i, one, one, stream));
+        ASSERT_OK(cudaStreamEndCapture(stream, NULL));
+    }
+    launch_once(graph);
+    ck_assert_int_eq(values[0], 1 << 2);
+}
+END_TEST
+
+/* With an array, a copy's width and place count elements, and not bytes. */
+START_TEST(array_copies_are_nodes) {
+    int in[2][4] = {{1, 2, 3, 4}, {5, 6, 7, 8}}, out[2][2];
+    struct cudaChannelFormatDesc format = {.x = 32, .f = cudaChannelFormatKindSigned};
+    cudaArray_t array;
+    cudaGraph_t graph;
+    cudaGraphNode_t first, second;
+    ASSERT_OK(cudaMallocArray(&array, &format, 4, 2, 0));
+    ASSERT_OK(cudaStreamBeginCapture_ptsz(NULL, cudaStreamCaptureModeGlobal));
+    ASSERT_OK(cudaMemcpy2DToArrayAsync_ptsz(array, 0, 0, in, sizeof(in[0]), sizeof(in[0]), 2,
+                                            cudaMemcpyHostToDevice, NULL));
+    ASSERT_OK(cudaStreamEndCapture_ptsz(NULL, &graph));
+    ASSERT_OK(cudaGraphGetNodes(graph, &first, &(size_t){1}));
+    struct cudaMemcpy3DParms copy = {.srcArray = array,
+                                     .srcPos = {1, 0, 0},
+                                     .dstPtr = {out, sizeof(out[0]), 2, 2},
+                                     .extent = {2, 2, 1},
+                                     .kind = cudaMemcpyDeviceToHost};
+    ASSERT_OK(cudaGraphAddMemcpyNode(&second, graph, &first, 1, &copy));
+    ASSERT_OK(cudaGraphMemcpyNodeGetParams(second, &copy));
+    ck_assert(copy.srcArray == array && copy.srcPos.x == 1 && copy.extent.width == 2);
+    ASSERT_OK(cudaGraphMemcpyNodeGetParams(first, &copy));
+    ASSERT_OK(cudaGraphMemcpyNodeSetParams(first, &copy));
+    in[1][2] = 9;
+    launch_once(graph);
+    ck_assert_mem_eq(out, ((int[]){2, 3, 6, 9}), sizeof(out));
+}
+END_TEST
+
 void add_tests(Suite *suite) {
+    ADD_TEST(suite, a_switch_takes_its_handles_default);
+    ADD_TEST(suite, array_copies_are_nodes);
     ADD_TEST(suite, a_captured_kernel_is_read_and_changed);
     ADD_TEST(suite, sets_and_copies_are_nodes);
 }

@@ -1,41 +1,11 @@
 /* Stream capture. Each stream in a capture has a tail: the nodes that its next one will depend on.
  * A captured record copies the tail into the event, and a wait adds that to the waiter's tail. */
-#include "runtime/core/internal/capture.h"
-
 #include <stdlib.h>
-#include <string.h>
 
-#include "runtime/core/graph/nodes.h"
+#include "runtime/core/graph/captures.h"
 
-struct capture_member {
-    struct capture_member *next;
-    struct capture *capture;
-    struct stream *stream; /* which may have been destroyed */
-    uint64_t stream_id;
-    struct node_list tail;
-};
-
-struct capture {
-    struct link link;
-    struct graph *graph;
-    struct capture_member *origin, *members;
-    uint64_t id;
-    pthread_t thread;
-    enum capture_mode mode;
-    bool owns_graph, is_invalidated;
-};
-
-static struct link captures = EMPTY_LIST(captures);
-static _Atomic unsigned capture_count; /* so that a program with none takes no lock */
-static _Thread_local unsigned thread_mode;
-
-static struct capture *capture_of(struct link *link) {
-    return CONTAINER_OF(link, struct capture, link);
-}
-
-static bool has_stream(const struct capture_member *member) {
-    return stream_has_id(member->stream, member->stream_id);
-}
+struct link captures = EMPTY_LIST(captures);
+_Atomic unsigned capture_count;
 
 /* Returns the graph, unless it is not wanted. */
 static struct graph *finish(struct capture *capture, bool wants_graph) {
@@ -48,7 +18,7 @@ static struct graph *finish(struct capture *capture, bool wants_graph) {
     }
     struct graph *graph = capture->graph;
     graph->is_being_captured = false;
-    if (!wants_graph && capture->owns_graph)
+    if (!wants_graph && (capture->owns_graph || graph->is_orphaned))
         graph_free(graph, (struct marker){0});
     list_remove(&capture->link);
     capture_count--;
@@ -56,82 +26,18 @@ static struct graph *finish(struct capture *capture, bool wants_graph) {
     return wants_graph ? graph : NULL;
 }
 
-/* Also drops the captures whose first stream has gone, since nothing can end those. */
-static void lock_captures(void) {
+void lock_captures(void) {
     graph_lock();
     LIST_FOR_EACH(link, &captures)
     if (!has_stream(capture_of(link)->origin))
         finish(capture_of(link), false);
 }
 
-static struct capture *find_capture(uint64_t id) {
+struct capture *find_capture(uint64_t id) {
     LIST_FOR_EACH(link, &captures)
     if (capture_of(link)->id == id)
         return capture_of(link);
     return NULL;
-}
-
-/* Whether the context has a stream in a capture, leaving out those with any of these flags. */
-static bool find_in_context(const struct context *context, unsigned flags, bool invalidates) {
-    bool is_found = false;
-    LIST_FOR_EACH(link, &captures) {
-        struct capture *capture = capture_of(link);
-        for (const struct capture_member *member = capture->members; member != NULL;
-             member = member->next) {
-            if (has_stream(member) && member->stream->context == context &&
-                (member->stream->flags & flags) == 0) {
-                is_found = true;
-                capture->is_invalidated |= invalidates;
-            }
-        }
-    }
-    return is_found;
-}
-
-static bool is_legacy(const struct stream *stream) {
-    return stream == stream->context->legacy_stream;
-}
-
-static bool would_wait_for_capture(const struct stream *stream, bool invalidates) {
-    return is_legacy(stream) && find_in_context(stream->context, STREAM_NON_BLOCKING, invalidates);
-}
-
-bool is_diverted(const struct stream *stream) {
-    if (stream->recording != NULL)
-        return true;
-    if (capture_count == 0 || (stream->capture == NULL && !is_legacy(stream)))
-        return false;
-    lock_captures();
-    bool is_concerned = stream->capture != NULL || would_wait_for_capture(stream, false);
-    graph_unlock(STATUS_OK);
-    return is_concerned;
-}
-
-/* On success, holds the lock, and the stream is in a valid capture. */
-static enum status lock_member(const struct stream *stream) {
-    lock_captures();
-    if (stream->capture == NULL)
-        return graph_unlock(would_wait_for_capture(stream, true) ? STATUS_STREAM_CAPTURE_IMPLICIT
-                                                                 : STATUS_ILLEGAL_STATE);
-    return stream->capture->capture->is_invalidated
-               ? graph_unlock(STATUS_STREAM_CAPTURE_INVALIDATED)
-               : STATUS_OK;
-}
-
-/* A failure invalidates the capture. */
-static enum status unlock_capture(struct capture *capture, enum status status) {
-    capture->is_invalidated |= status != STATUS_OK;
-    return graph_unlock(status);
-}
-
-enum status capture_refuse(struct stream *stream) {
-    RETURN_IF_FAILED(lock_member(stream));
-    return unlock_capture(stream->capture->capture, STATUS_STREAM_CAPTURE_UNSUPPORTED);
-}
-
-enum status capture_refuse_outsider(struct stream *stream) {
-    RETURN_IF_FAILED(lock_member(stream));
-    return unlock_capture(stream->capture->capture, STATUS_STREAM_CAPTURE_ISOLATION);
 }
 
 static enum status extend_tail(struct node_list *tail, struct edges edges) {
@@ -241,50 +147,6 @@ enum status capture_join(struct stream *stream, const struct capture_point *poin
                           join(capture, stream, (struct edges){point->nodes, NULL, point->count}));
 }
 
-enum status capture_check_point(const struct capture_point *point) {
-    if (point->capture_id == 0)
-        return STATUS_OK;
-    lock_captures();
-    struct capture *capture = find_capture(point->capture_id);
-    if (capture != NULL)
-        capture->is_invalidated = true;
-    return graph_unlock(STATUS_CAPTURED_EVENT);
-}
-
-enum status capture_check_context(const struct context *context) {
-    if (capture_count == 0)
-        return STATUS_OK;
-    lock_captures();
-    return graph_unlock(find_in_context(context, 0, true) ? STATUS_STREAM_CAPTURE_UNSUPPORTED
-                                                          : STATUS_OK);
-}
-
-enum status capture_check_unsafe_call(void) {
-    if (capture_count == 0 || thread_mode == CAPTURE_RELAXED)
-        return STATUS_OK;
-    enum status status = STATUS_OK;
-    lock_captures();
-    LIST_FOR_EACH(link, &captures) {
-        struct capture *capture = capture_of(link);
-        if (pthread_equal(capture->thread, pthread_self())
-                ? capture->mode != CAPTURE_RELAXED
-                : capture->mode == CAPTURE_GLOBAL && thread_mode == CAPTURE_GLOBAL) {
-            capture->is_invalidated = true;
-            status = STATUS_STREAM_CAPTURE_UNSUPPORTED;
-        }
-    }
-    return graph_unlock(status);
-}
-
-enum status heddle_exchange_capture_mode(unsigned *mode) {
-    if (mode == NULL || *mode > CAPTURE_RELAXED)
-        return STATUS_INVALID_VALUE;
-    unsigned previous = thread_mode;
-    thread_mode = *mode;
-    *mode = previous;
-    return STATUS_OK;
-}
-
 static enum status begin(struct stream *stream, unsigned mode, struct graph *graph,
                          struct edges dependencies) {
     if (mode > CAPTURE_RELAXED)
@@ -311,9 +173,8 @@ static enum status begin(struct stream *stream, unsigned mode, struct graph *gra
 
 enum status heddle_capture_begin(struct stream *stream, unsigned mode) {
     RETURN_IF_FAILED(stream_resolve(stream, &stream));
-    struct graph *graph = graph_create(true);
-    if (graph == NULL)
-        return STATUS_OUT_OF_MEMORY;
+    struct graph *graph;
+    RETURN_IF_FAILED(graph_create(NULL, true, &graph));
     lock_captures();
     enum status status = begin(stream, mode, graph, (struct edges){0});
     if (status == STATUS_OK)
@@ -361,8 +222,9 @@ enum status heddle_capture_end(struct stream *stream, struct graph **result) {
         return unlock_capture(capture, STATUS_STREAM_CAPTURE_UNMATCHED);
     if (capture->mode != CAPTURE_RELAXED && !pthread_equal(capture->thread, pthread_self()))
         return unlock_capture(capture, STATUS_STREAM_CAPTURE_WRONG_THREAD);
-    enum status status =
-        capture->is_invalidated ? STATUS_STREAM_CAPTURE_INVALIDATED : check_joined(capture);
+    enum status status = capture->is_invalidated || capture->graph->is_orphaned
+                             ? STATUS_STREAM_CAPTURE_INVALIDATED
+                             : check_joined(capture);
     struct graph *graph = finish(capture, status == STATUS_OK);
     if (result != NULL)
         *result = graph;

@@ -28,16 +28,20 @@ static inline struct node_description free_node(void *address) {
     return (struct node_description){.type = NODE_FREE, .memory.address = address};
 }
 
+static inline struct node_description conditional_node(uint64_t handle, unsigned kind,
+                                                       unsigned body_count) {
+    return (struct node_description){.type = NODE_CONDITIONAL,
+                                     .conditional = {handle, kind, body_count}};
+}
+
 /* For the types of node that the functions above leave. An allocation's size is still to come. */
 static inline enum status describe_bare_node(unsigned type, struct node_description *description) {
-    enum { NODE_CONDITIONAL = NODE_WORD + 1 };
     *description = (struct node_description){.type = type};
     if (type == NODE_EMPTY || type == NODE_ALLOCATE)
         return STATUS_OK;
     return type > NODE_CONDITIONAL
                ? STATUS_INVALID_VALUE
-               : heddle_unsupported(
-                     "a node for a condition, a semaphore or a batch of memory operations");
+               : heddle_unsupported("a node for a semaphore or a batch of memory operations");
 }
 
 static inline enum status check_child_ownership(unsigned ownership) {

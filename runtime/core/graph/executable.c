@@ -1,4 +1,5 @@
 /* Instantiating a graph, and changing the result. */
+#include "runtime/core/graph/conditions.h"
 #include "runtime/core/graph/nodes.h"
 #include "runtime/core/internal/handles.h"
 
@@ -8,13 +9,18 @@ bool is_exec(const struct graph_exec *exec) {
     return handle_is_live(&execs, exec);
 }
 
-static enum status instantiate(struct graph *graph, uint64_t flags, bool *has_cycle,
+static enum status instantiate(struct graph *graph, uint64_t flags, unsigned *verdict,
                                struct graph_exec **result) {
-    if (graph->has_memory_nodes && is_exec(graph->exec) && graph->exec->original_id == graph->id)
+    bool has_conditions = false, has_cycle = false;
+    RETURN_IF_FAILED(conditions_check(graph, &has_conditions, verdict));
+    if ((graph->has_memory_nodes || has_conditions) && is_exec(graph->exec) &&
+        graph->exec->original_id == graph->id)
         return STATUS_NOT_SUPPORTED; /* the manual allows one at a time */
     struct graph *copy;
-    RETURN_IF_FAILED(graph_copy(graph, 0, false, &copy));
-    enum status status = plan_launches(copy, has_cycle);
+    RETURN_IF_FAILED(graph_copy(graph, NULL, false, &copy));
+    enum status status = plan_launches(copy, &has_cycle);
+    if (has_cycle)
+        *verdict = INSTANTIATION_MET_CYCLE;
     struct graph_exec *exec = status == STATUS_OK ? handle_create(&execs) : NULL;
     if (exec == NULL) {
         graph_free(copy, (struct marker){0});
@@ -23,27 +29,26 @@ static enum status instantiate(struct graph *graph, uint64_t flags, bool *has_cy
     *exec = (struct graph_exec){.lock = PTHREAD_MUTEX_INITIALIZER,
                                 .graph = copy,
                                 .flags = flags & ~EXEC_UPLOAD,
-                                .original_id = graph->id};
+                                .original_id = graph->id,
+                                .has_conditions = has_conditions};
     handle_publish(exec);
     *result = graph->exec = exec;
+    *verdict = INSTANTIATED;
     return STATUS_OK;
 }
 
 enum status heddle_exec_create(struct graph *graph, uint64_t flags, unsigned *verdict,
                                struct graph_exec **result) {
     uint64_t allowed = EXEC_AUTO_FREE | EXEC_NODE_PRIORITY | (verdict != NULL ? EXEC_UPLOAD : 0);
-    if (verdict != NULL)
-        *verdict = INSTANTIATION_FAILED;
+    unsigned unwanted;
+    verdict = verdict != NULL ? verdict : &unwanted;
+    *verdict = INSTANTIATION_FAILED;
     if (flags & EXEC_DEVICE_LAUNCH)
         return heddle_unsupported("a graph that kernels launch");
     RETURN_IF_FAILED(lock_graph(graph));
     if (result == NULL || (flags & ~allowed) != 0)
         return graph_unlock(STATUS_INVALID_VALUE);
-    bool has_cycle = false;
-    enum status status = instantiate(graph, flags, &has_cycle, result);
-    if (verdict != NULL && (status == STATUS_OK || has_cycle))
-        *verdict = has_cycle ? INSTANTIATION_MET_CYCLE : INSTANTIATED;
-    return graph_unlock(status);
+    return graph_unlock(instantiate(graph, flags, verdict, result));
 }
 
 enum status heddle_exec_destroy(struct graph_exec *exec) {
@@ -71,6 +76,10 @@ static enum update_result compare_operations(const struct operation *old,
         return UPDATE_TYPE_CHANGED;
     if (operation_is_cooperative(old) != operation_is_cooperative(new))
         return UPDATE_ATTRIBUTES_CHANGED;
+    if (before->type == NODE_CONDITIONAL &&
+        (before->conditional.kind != after->conditional.kind ||
+         before->conditional.body_count != after->conditional.body_count))
+        return UPDATE_PARAMETERS_CHANGED;
     if (before->type != NODE_SET)
         return UPDATE_DONE;
     const struct extent *a = &before->transfer.extent, *b = &after->transfer.extent;
@@ -93,8 +102,8 @@ static struct update_report compare_graphs(const struct graph *old, const struct
                                               after->dependencies.nodes[j]};
         struct update_report report = {
             .result = compare_operations(before->operation, after->operation), .node = after};
-        if (report.result == UPDATE_DONE && after->child != NULL)
-            report = compare_graphs(before->child, after->child);
+        for (unsigned j = 0; report.result == UPDATE_DONE && j < after->child_count; j++)
+            report = compare_graphs(before->children[j], after->children[j]);
         if (report.result != UPDATE_DONE)
             return report;
     }
@@ -109,10 +118,14 @@ static enum status adopt_operations(struct graph *old, const struct graph *new,
     RETURN_IF_FAILED(status);
     old->holdings = holdings;
     for (size_t i = 0; i < old->all.count; i++) {
-        node_assign(old->all.nodes[i], new->all.nodes[i]->operation);
-        if (old->all.nodes[i]->child != NULL)
-            RETURN_IF_FAILED(
-                adopt_operations(old->all.nodes[i]->child, new->all.nodes[i]->child, last_use));
+        struct graph_node *before = old->all.nodes[i], *after = new->all.nodes[i];
+        struct operation *operation = operation_share(after->operation);
+        if (operation == NULL)
+            return STATUS_OUT_OF_MEMORY;
+        node_assign(before, operation);
+        operation_release(operation);
+        for (unsigned j = 0; j < after->child_count; j++)
+            RETURN_IF_FAILED(adopt_operations(before->children[j], after->children[j], last_use));
     }
     return STATUS_OK;
 }
@@ -154,8 +167,9 @@ static enum status set_child(struct graph_exec *exec, struct graph_node *node,
                              struct graph *child) {
     RETURN_IF_FAILED(lock_graph(child));
     RETURN_IF_FAILED(lock_clone(exec, &node));
-    bool is_alike = node->child != NULL && compare_graphs(node->child, child).result == UPDATE_DONE;
-    return unlock_exec(exec, is_alike ? adopt_operations(node->child, child, exec->end)
+    bool is_alike = type_of(node) == NODE_CHILD &&
+                    compare_graphs(node->children[0], child).result == UPDATE_DONE;
+    return unlock_exec(exec, is_alike ? adopt_operations(node->children[0], child, exec->end)
                                       : STATUS_INVALID_VALUE);
 }
 

@@ -69,7 +69,7 @@ static enum status bind_free(const struct graph *graph, struct operation *operat
 
 enum status memory_node_bind(const struct graph *graph, struct edges dependencies,
                              struct operation *operation) {
-    if (graph->depth != 0) /* the manual allows none in a child */
+    if (graph->parent != NULL) /* the manual allows none in a child or a body */
         return STATUS_NOT_SUPPORTED;
     memory_lock();
     complete_due_frees();
@@ -98,9 +98,14 @@ enum status memory_node_check(const struct operation *operation, bool frees_auto
     return memory_unlock(is_allowed ? STATUS_OK : STATUS_INVALID_VALUE);
 }
 
+struct marker memory_node_last_use(const struct operation *operation) {
+    memory_lock();
+    struct marker last_use = operation->memory->last_use;
+    memory_unlock(STATUS_OK);
+    return last_use;
+}
+
 void memory_node_commit(const struct operation *operation, struct marker end) {
-    if (operation->memory == NULL)
-        return;
     memory_lock();
     operation->memory->graph.is_held = operation->description.type == NODE_ALLOCATE;
     operation->memory->last_use = end;

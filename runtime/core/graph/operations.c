@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/core/graph/conditions.h"
 #include "runtime/core/graph/nodes.h"
 #include "runtime/core/internal/code.h"
 
@@ -47,8 +48,49 @@ struct operation *operation_from_work(const struct work *work,
         for (uint32_t i = 0; i < kernel->parameter_count; i++)
             arguments[i] = attachment + kernel->parameters[i].offset;
         operation->description.launch.arguments = arguments;
+        operation->function_id = description->launch.function->id;
     }
     return operation;
+}
+
+static bool has_function(const struct operation *operation) {
+    const struct function *function = operation->description.launch.function;
+    return is_function(function) && function->id == operation->function_id;
+}
+
+/* Programs write to the arguments that a node shows them, which must not reach another graph. */
+struct operation *operation_share(struct operation *operation) {
+    if (operation->function_id != 0 && has_function(operation))
+        return operation_from_work(&operation->work, &operation->description);
+    operation->references++;
+    return operation;
+}
+
+static enum status refuse_launch(const char *what) {
+    heddle_report("cannot launch a graph: a node uses %s", what);
+    return STATUS_INVALID_VALUE;
+}
+
+enum status operation_check(const struct operation *operation) {
+    const struct node_description *description = &operation->description;
+    switch (description->type) {
+    case NODE_KERNEL:
+        return operation->function_id == 0 || has_function(operation)
+                   ? STATUS_OK
+                   : refuse_launch("a kernel whose module has been unloaded");
+    case NODE_COPY:
+    case NODE_SET:
+        return check_transfer_again(&description->transfer.to, &description->transfer.from,
+                                    &description->transfer.extent) == STATUS_OK
+                   ? STATUS_OK
+                   : refuse_launch("memory that has been freed or unmapped");
+    case NODE_WAIT:
+    case NODE_RECORD:
+        return is_event(description->event) ? STATUS_OK
+                                            : refuse_launch("an event that has been destroyed");
+    default:
+        return STATUS_OK;
+    }
 }
 
 void operation_release(struct operation *operation) {
@@ -56,6 +98,8 @@ void operation_release(struct operation *operation) {
         return;
     if (operation->memory != NULL)
         memory_node_release(operation);
+    if (operation->condition != NULL)
+        condition_release(operation->condition);
     free(operation);
 }
 
@@ -137,7 +181,8 @@ enum status operation_create_for(struct graph_node *node,
     enum node_type type = type_of(node);
     bool is_cooperative = operation_is_cooperative(node->operation);
     graph_unlock(STATUS_OK);
-    if (type != description->type || type == NODE_ALLOCATE || type == NODE_FREE)
+    if (type != description->type || type == NODE_ALLOCATE || type == NODE_FREE ||
+        type == NODE_CONDITIONAL)
         return STATUS_INVALID_VALUE;
     RETURN_IF_FAILED(operation_create(description, result));
     return operation_make_cooperative(result, is_cooperative);

@@ -1,9 +1,4 @@
-/* What a program may ask of a graph, and the attributes of kernel nodes. */
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+/* What a program may ask of a graph. */
 #include "runtime/core/graph/nodes.h"
 
 /* The caller's arrays, any of which may be NULL. */
@@ -86,127 +81,15 @@ enum status heddle_node_type(struct graph_node *node, unsigned *type) {
     return graph_unlock(type != NULL ? STATUS_OK : STATUS_INVALID_VALUE);
 }
 
-/* On success, holds the lock. */
-static enum status lock_typed(const struct graph_node *node, enum node_type type) {
-    RETURN_IF_FAILED(lock_node(node));
-    return type_of(node) == type ? STATUS_OK : graph_unlock(STATUS_INVALID_VALUE);
-}
-
 enum status heddle_node_get(struct graph_node *node, enum node_type type,
                             struct node_description *description) {
     RETURN_IF_FAILED(lock_typed(node, type));
     *description = node->operation->description;
     if (type == NODE_CHILD)
-        description->child = node->child;
+        description->child = node->children[0];
+    if (type == NODE_CONDITIONAL)
+        description->conditional.bodies = node->children;
     if (type == NODE_KERNEL && description->launch.function == NULL)
         return graph_unlock(heddle_unsupported("reading the parameters of a library call's node"));
     return graph_unlock(STATUS_OK);
-}
-
-static enum status lock_attribute(const struct graph_node *node, int attribute, const void *value) {
-    RETURN_IF_FAILED(lock_typed(node, NODE_KERNEL));
-    return value != NULL && attribute > ATTRIBUTE_IGNORED && attribute < ATTRIBUTE_COUNT
-               ? STATUS_OK
-               : graph_unlock(STATUS_INVALID_VALUE);
-}
-
-enum status heddle_node_get_attribute(struct graph_node *node, int attribute, void *value) {
-    RETURN_IF_FAILED(lock_attribute(node, attribute, value));
-    memset(value, 0, ATTRIBUTE_SIZE);
-    if (attribute == ATTRIBUTE_COOPERATIVE)
-        *(int *)value = operation_is_cooperative(node->operation);
-    else if (node->attributes != NULL)
-        memcpy(value, node->attributes[attribute], ATTRIBUTE_SIZE);
-    return graph_unlock(STATUS_OK);
-}
-
-/* Takes the lock held, and releases it. */
-static enum status set_cooperative(struct graph_node *node, bool is_cooperative) {
-    struct operation *operation = node->operation;
-    operation->references++;
-    graph_unlock(STATUS_OK);
-    RETURN_IF_FAILED(operation_make_cooperative(&operation, is_cooperative));
-    enum status status = lock_node(node);
-    if (status == STATUS_OK) {
-        node_assign(node, operation);
-        graph_unlock(status);
-    }
-    operation_release(operation);
-    return status;
-}
-
-enum status heddle_node_set_attribute(struct graph_node *node, int attribute, const void *value) {
-    RETURN_IF_FAILED(lock_attribute(node, attribute, value));
-    struct launch_request request = {0};
-    enum status status = heddle_launch_apply_attribute(&request, attribute, value);
-    if (status != STATUS_OK)
-        return graph_unlock(status);
-    if (attribute == ATTRIBUTE_COOPERATIVE)
-        return set_cooperative(node, request.is_cooperative);
-    if (node->attributes == NULL &&
-        (node->attributes = calloc(ATTRIBUTE_COUNT, ATTRIBUTE_SIZE)) == NULL)
-        return graph_unlock(STATUS_OUT_OF_MEMORY);
-    memcpy(node->attributes[attribute], value, ATTRIBUTE_SIZE);
-    return graph_unlock(STATUS_OK);
-}
-
-enum status heddle_node_copy_attributes(struct graph_node *to, struct graph_node *from) {
-    static const int attributes[] = {
-        ATTRIBUTE_ACCESS_POLICY_WINDOW, ATTRIBUTE_COOPERATIVE, ATTRIBUTE_PRIORITY,
-        ATTRIBUTE_DOMAIN_MAP,           ATTRIBUTE_DOMAIN,      ATTRIBUTE_SHARED_CARVEOUT};
-    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
-        alignas(uint64_t) char value[ATTRIBUTE_SIZE];
-        RETURN_IF_FAILED(heddle_node_get_attribute(from, attributes[i], value));
-        RETURN_IF_FAILED(heddle_node_set_attribute(to, attributes[i], value));
-    }
-    return STATUS_OK;
-}
-
-/* A kernel's name is a PTX identifier, so it needs no escapes. */
-static const char *label_of(const struct graph_node *node) {
-    static const char *const labels[] = {
-        [NODE_KERNEL] = "library call",
-        [NODE_COPY] = "memcpy",
-        [NODE_SET] = "memset",
-        [NODE_HOST] = "host",
-        [NODE_CHILD] = "graph",
-        [NODE_EMPTY] = "empty",
-        [NODE_WAIT] = "event wait",
-        [NODE_RECORD] = "event record",
-        [NODE_ALLOCATE] = "allocation",
-        [NODE_FREE] = "free",
-        [NODE_WORD] = "memory operation",
-    };
-    struct function_info info;
-    return type_of(node) == NODE_KERNEL &&
-                   heddle_function_info(node->operation->description.launch.function, &info) ==
-                       STATUS_OK
-               ? info.name
-               : labels[type_of(node)];
-}
-
-static void print_nodes(FILE *file, const struct graph *graph) {
-    for (size_t i = 0; i < graph->all.count; i++) {
-        const struct graph_node *node = graph->all.nodes[i];
-        fprintf(file, "n%" PRIu64 " [label=\"%s\"];\n", node->id, label_of(node));
-        for (size_t j = 0; j < node->dependencies.count; j++)
-            fprintf(file, "n%" PRIu64 " -> n%" PRIu64 ";\n", node->dependencies.nodes[j]->id,
-                    node->id);
-        if (node->child != NULL) {
-            fprintf(file, "subgraph cluster_n%" PRIu64 " {\n", node->id);
-            print_nodes(file, node->child);
-            fputs("}\n", file);
-        }
-    }
-}
-
-enum status heddle_graph_print(struct graph *graph, const char *path) {
-    RETURN_IF_FAILED(lock_graph(graph));
-    FILE *file = path != NULL ? fopen(path, "we") : NULL;
-    if (file == NULL)
-        return graph_unlock(path != NULL ? STATUS_OPERATING_SYSTEM : STATUS_INVALID_VALUE);
-    fputs("digraph heddle {\n", file);
-    print_nodes(file, graph);
-    fputs("}\n", file);
-    return graph_unlock((ferror(file) | fclose(file)) == 0 ? STATUS_OK : STATUS_OPERATING_SYSTEM);
 }

@@ -62,6 +62,7 @@ struct module {
 };
 
 struct function {
+    uint64_t id;
     struct kernel *kernel;
     struct module *module;
     struct kernel_settings settings;

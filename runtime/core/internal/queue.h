@@ -1,5 +1,6 @@
 /* A stream is a queue of commands, of which the first is under way. Commands enter through
- * queue_submit_work and queue_append alone. Work is plain bytes, so it can be kept and replayed.
+ * queue_submit_work, queue_submit_source and queue_append alone. Work is plain bytes, so it can be
+ * kept and replayed.
  *
  * Each command gets a ticket from one counter. A marker, which is a stream and a ticket, is reached
  * when the stream holds no command with that ticket or a lower one. That stays true after the
@@ -88,7 +89,22 @@ struct work {
     struct checked_work *checks; /* the queue's own, under the checker */
 };
 
-enum command_kind { COMMAND_WORK, COMMAND_WAIT, COMMAND_NOTIFY, COMMAND_HOST_CALL };
+/* Work that is decided piece by piece, once the stream has got there. Both functions are called
+ * under the scheduler's lock: the first each time that the last piece has ended, until it gives
+ * NULL. */
+struct work_source {
+    const struct work *(*next)(struct work_source *source);
+    void (*release)(struct work_source *source);
+};
+
+/* While it lasts, other threads wait to add to the stream, and to those ordered with it. */
+struct stream_reservation {
+    struct link link;
+    const struct stream *stream;
+    pthread_t thread;
+};
+
+enum command_kind { COMMAND_WORK, COMMAND_WAIT, COMMAND_NOTIFY, COMMAND_HOST_CALL, COMMAND_SOURCE };
 
 struct command {
     struct command *next;
@@ -104,6 +120,10 @@ struct command {
             struct checked_work *checks;
         } work;
         struct marker awaited;
+        struct {
+            struct work_source *source;
+            struct command *latest;
+        } pieces;
         struct {
             void (*function)(void *data, uint64_t ticket); /* called under the scheduler's lock */
             void *data;
@@ -128,6 +148,10 @@ enum status stream_create(struct context *context, unsigned flags, int priority,
 
 /* With `wait`, returns once the work has been done, and reports a sticky error. */
 enum status queue_submit_work(struct stream *stream, const struct work *work, bool wait);
+/* Releases the source in the end, even on failure. */
+enum status queue_submit_source(struct stream *stream, struct work_source *source);
+void queue_reserve(struct stream_reservation *reservation, struct stream *stream);
+void queue_end_reservation(struct stream_reservation *reservation);
 /* For the checker's calls. */
 static inline struct timeline *timeline_of(struct stream *stream) {
     stream->timeline.is_legacy = stream == stream->context->legacy_stream;
@@ -152,7 +176,8 @@ bool context_waits_on_memory(struct context *context);
 
 /* The rest need the scheduler's lock. */
 
-/* Queues a copy of the command, which is no work. `marker` may be NULL. */
+/* Queues a copy of the command, which is no work. `marker` may be NULL. It may release the lock
+ * meanwhile, to await a reservation. */
 enum status queue_append(struct stream *stream, const struct command *command,
                          struct marker *marker);
 void queue_finish_first(struct stream *stream);

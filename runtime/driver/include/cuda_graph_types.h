@@ -30,6 +30,7 @@ typedef enum {
     CUDA_GRAPH_INSTANTIATE_SUCCESS,
     CUDA_GRAPH_INSTANTIATE_ERROR,
     CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE,
+    CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED = 5,
 } CUgraphInstantiateResult;
 
 typedef enum {
@@ -48,9 +49,17 @@ typedef enum {
     CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH,
 } CUgraphMem_attribute;
 
+typedef enum {
+    CU_GRAPH_COND_TYPE_IF,
+    CU_GRAPH_COND_TYPE_WHILE,
+    CU_GRAPH_COND_TYPE_SWITCH,
+} CUgraphConditionalNodeType;
+
+enum { CU_GRAPH_COND_ASSIGN_DEFAULT = 1 };
 enum { CU_STREAM_ADD_CAPTURE_DEPENDENCIES, CU_STREAM_SET_CAPTURE_DEPENDENCIES };
 enum { CU_USER_OBJECT_NO_DESTRUCTOR_SYNC = 1, CU_GRAPH_USER_OBJECT_MOVE = 1 };
 
+typedef cuuint64_t CUgraphConditionalHandle;
 typedef CUlaunchAttributeID CUkernelNodeAttrID;
 typedef CUlaunchAttributeValue CUkernelNodeAttrValue;
 
@@ -113,6 +122,14 @@ typedef struct {
 } CUDA_MEM_FREE_NODE_PARAMS;
 
 typedef struct {
+    CUgraphConditionalHandle handle;
+    CUgraphConditionalNodeType type;
+    unsigned size;
+    CUgraph *phGraph_out;
+    CUcontext ctx;
+} CUDA_CONDITIONAL_NODE_PARAMS;
+
+typedef struct {
     CUgraphNodeType type;
     int reserved0[3];
     union {
@@ -125,6 +142,7 @@ typedef struct {
         CUDA_EVENT_WAIT_NODE_PARAMS eventWait, eventRecord;
         CUDA_MEM_ALLOC_NODE_PARAMS alloc;
         CUDA_MEM_FREE_NODE_PARAMS free;
+        CUDA_CONDITIONAL_NODE_PARAMS conditional;
     };
     long long reserved2;
 } CUgraphNodeParams;
