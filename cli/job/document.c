@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/job/element.h"
 #include "cli/system.h"
+#include "support/yaml_pitfalls.h"
 
 enum { LONGEST_QUOTED_LINE = 160 };
 
@@ -58,6 +59,10 @@ void refuse(struct node node, const char *format, ...) {
     va_start(arguments, format);
     report(node, format, arguments);
     va_end(arguments);
+    size_t line;
+    const char *pitfall = find_yaml_pitfall(node.document->text, node.document->size, &line);
+    if (pitfall != NULL)
+        fprintf(stderr, "%s:%zu: note: %s\n", node.document->path, line, pitfall);
     exit(EXIT_BAD_INPUT);
 }
 

@@ -9,6 +9,7 @@
 
 #include "runtime/core/internal/state.h"
 #include "runtime/core/internal/threads.h"
+#include "support/yaml_pitfalls.h"
 
 enum { LARGEST_PROFILE = 1 << 16 };
 
@@ -153,6 +154,7 @@ static bool read_name(struct reader *reader) {
     char *name = reader->device->name;
     size_t size = sizeof(reader->device->name);
     return expect(reader, YAML_SCALAR_EVENT, "a name") &&
+           (scalar(reader)[0] != '\0' || refuse(reader, "expected a name")) &&
            ((size_t)snprintf(name, size, "%s", scalar(reader)) < size ||
             refuse(reader, "a name has at most %zu bytes", size - 1));
 }
@@ -203,6 +205,10 @@ static bool apply_profile(const struct profile_text *profile, struct device_prop
                     ((reader.seen_keys & 1) || refuse(&reader, "a profile needs \"version: 1\""));
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
+    size_t line = 0;
+    const char *pitfall = is_valid ? NULL : find_yaml_pitfall(profile->text, profile->size, &line);
+    if (pitfall != NULL)
+        heddle_report("%s:%zu: note: %s", profile->name, line, pitfall);
     return is_valid;
 }
 

@@ -86,6 +86,11 @@ static const struct {
     {"version: 1\nlimits:\n  warp_size: 64\n", "unknown limit \"warp_size\""},
     {"version: 1\nlimits: [[[[\n", "card.yaml:2:9: error: expected keys with values"},
     {"version: 1\nname: \"open\n", "card.yaml:3:1: error:"},
+    {"version: 1\nname:\n", "card.yaml:2:6: error: expected a name"},
+    {"version: 1\n\t# a:\u00a0b\nmemory:\u00a01 GiB\n",
+     "card.yaml:3: note: this line has a no-break"},
+    {"version: 1\rlimits:\r\tl2_cache_size: 0",
+     "card.yaml:3: note: this line is indented with a tab"},
     {"version: 1\n---\nversion: 1\n", "one profile only"},
 };
 
