@@ -63,7 +63,7 @@ struct ir_texture_detail {
     uint8_t channel; /* to gather */
     uint8_t size;    /* of a surface access, in bytes */
     bool has_integer_coordinates;
-    uint8_t unused;
+    bool has_one_object; /* for all lanes, as the backend may find */
 };
 
 static inline uint64_t ir_pack_texture_detail(struct ir_texture_detail detail) {

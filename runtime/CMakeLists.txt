@@ -29,9 +29,8 @@ set_source_files_properties(exec/products.c PROPERTIES COMPILE_OPTIONS -ffp-cont
 target_include_directories(heddle_core PUBLIC ${view} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heddle_core PRIVATE heddle_frontend heddle_backend PkgConfig::YAML
                       Threads::Threads ${CMAKE_DL_LIBS} m)
-# The sampler is written as loops over lanes, for the C compiler to vectorise.
-set_source_files_properties(texture/sampler.c texture/service.c texture/texels.c PROPERTIES
-                            COMPILE_OPTIONS "-O3;-fno-trapping-math")
+# The filter is written as loops over lanes, for the C compiler to vectorise.
+set_source_files_properties(texture/filter.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
 target_link_options(heddle_core PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${exports}

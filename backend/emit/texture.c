@@ -23,10 +23,14 @@ void emit_texture(struct emitter *e, const struct ir_value *value) {
     for (uint32_t i = 0; i < ARRAY_COUNT; i++)
         LLVMBuildStore(e->b, arrays[i] != NULL ? arrays[i] : LLVMConstNull(e->pointer),
                        element_pointer(e, e->pointer, words, word(e, i)));
+    struct ir_texture_detail detail = ir_unpack_texture_detail(value->immediate);
+    detail.has_one_object = is_uniform(e, value->operands[TEXTURE_HANDLE]) &&
+                            is_uniform(e, value->operands[TEXTURE_HANDLE_HIGH]);
     note_call_site(e, value->location);
     call_service(e, SERVICE(texture), LLVMVoidTypeInContext(e->context),
-                 VALUES(e->gang, word(e, value->mode), LLVMConstInt(e->i64, value->immediate, 0),
-                        e->mask, words, location_word(e, value->location)));
+                 VALUES(e->gang, word(e, value->mode),
+                        LLVMConstInt(e->i64, ir_pack_texture_detail(detail), 0), e->mask, words,
+                        location_word(e, value->location)));
 
     for (const struct ir_value *part = value->next; part->op == OP_RESULT; part = part->next)
         read_parts(e, results[part->immediate], e->i32, define(e, part)->parts);

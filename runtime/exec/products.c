@@ -8,6 +8,7 @@
 #include <fenv.h>
 #include <math.h>
 
+#include "runtime/exec/fast_cpu.h"
 #include "support/macros.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -21,12 +22,6 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
-#define FAST __attribute__((target("avx2,fma,f16c,popcnt")))
-/* Every CPU that has these two has the others. */
-#define HAS_FAST (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-#else
-#define FAST
-#define HAS_FAST false
 #endif
 
 enum { QUARTER = TILE_LINES / 2, HALVES_PER_TILE = 2 * WARP_SIZE, BYTES_PER_TILE = 4 * WARP_SIZE };
@@ -47,7 +42,8 @@ static void widen_halves(const uint16_t *restrict halves, float *restrict floats
     }
 }
 
-FAST static inline void widen_halves_fast(const uint16_t *restrict halves, float *restrict floats) {
+FAST_CPU static inline void widen_halves_fast(const uint16_t *restrict halves,
+                                              float *restrict floats) {
 #ifdef __x86_64__
     UNROLLED
     for (size_t i = 0; i < HALVES_PER_TILE; i += TILE_LINES)
@@ -292,22 +288,22 @@ INLINE void multiply(struct ir_product product, const void *a, const void *b, vo
         multiply_doubles(product, a, b, sums);
 }
 
-FAST static void prepare_fast(struct ir_product product, enum ir_fragment role,
-                              const void *registers, void *prepared) {
+FAST_CPU static void prepare_fast(struct ir_product product, enum ir_fragment role,
+                                  const void *registers, void *prepared) {
     prepare(product, role, registers, prepared, widen_halves_fast);
 }
 
 void prepare_fragment(struct ir_product product, enum ir_fragment role, const void *registers,
                       void *prepared) {
-    if (HAS_FAST)
+    if (HAS_FAST_CPU)
         prepare_fast(product, role, registers, prepared);
     else
         prepare(product, role, registers, prepared, widen_halves);
 }
 
 /* Neither is inlined, so that no arithmetic moves past a change of the rounding mode. */
-FAST __attribute__((noinline)) static void multiply_fast(struct ir_product product, const void *a,
-                                                         const void *b, void *sums) {
+FAST_CPU __attribute__((noinline)) static void
+multiply_fast(struct ir_product product, const void *a, const void *b, void *sums) {
     multiply(product, a, b, sums);
 }
 
@@ -320,7 +316,7 @@ void multiply_fragments(struct ir_product product, const void *a, const void *b,
     static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     if (product.rounding != ROUND_NEAREST)
         fesetround(modes[product.rounding]);
-    (HAS_FAST ? multiply_fast : multiply_plain)(product, a, b, sums);
+    (HAS_FAST_CPU ? multiply_fast : multiply_plain)(product, a, b, sums);
     if (product.rounding != ROUND_NEAREST)
         fesetround(FE_TONEAREST);
 }

@@ -5,23 +5,25 @@
 
 #include "runtime/texture/texture.h"
 
-#ifdef __x86_64__
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORISED
-#endif
-
-/* The offset of a texel outside the image. The sum of three of these is still negative. */
-#define BORDER_OFFSET (-((int64_t)1 << 60))
+enum { WEIGHT_BITS = 8, LANE_ALIGNMENT = 32 };
 
 /* What one instruction asks of one object. */
 struct fetch {
     const struct texture *texture;
     struct ir_texture_detail detail;
-    uint32_t lanes;                                  /* those that name this object */
-    uint32_t count;                                  /* up to the last of them */
+    bool gathers;   /* one channel of four texels, in place of four channels of their blend */
+    uint32_t lanes; /* those that name this object */
+    uint32_t count; /* 1 if that is only the first, or else 32 */
     const uint32_t *operands[TEXTURE_OPERAND_COUNT]; /* none is NULL */
     uint32_t *results[TEXTURE_RESULT_COUNT];         /* NULL if unused */
+};
+
+/* Where the lanes sample, whatever the level. */
+struct points {
+    const uint32_t *coordinates[AXIS_COUNT]; /* the bits of floats, or integers */
+    const uint32_t *slices;                  /* the layer, or the face of it; NULL for the first */
+    uint32_t axis_count;
+    bool is_normalised;
 };
 
 static inline float float_of(uint32_t bits) {
@@ -36,12 +38,20 @@ static inline uint32_t bits_of(float value) {
     return bits;
 }
 
-/* These two write the results of the first `count` lanes, idle or not. */
-void sample_texture(const struct fetch *fetch);
-void gather_texture(const struct fetch *fetch);
+/* A value of no weight takes no part, even if it is infinite. */
+static inline void blend(const uint32_t *restrict second, const float *restrict weights,
+                         uint32_t count, uint32_t *restrict first) {
+    for (uint32_t i = 0; i < count; i++) {
+        float sum = (1 - weights[i]) * float_of(first[i]) + weights[i] * float_of(second[i]);
+        first[i] = weights[i] == 0 ? first[i] : bits_of(sum);
+    }
+}
 
-/* One channel of the texels at `offsets`, in the form that a kernel gets. */
-void read_channel(const struct texture *texture, const char *texels, uint32_t channel,
-                  const int64_t *offsets, uint32_t count, uint32_t *values);
+/* sampler.c: writes the results of the first `count` lanes, idle or not. */
+void sample_texture(const struct fetch *fetch);
+
+/* filter.c: writes those of `results` that are not NULL. */
+void sample_level(const struct fetch *fetch, const struct points *points, uint32_t number,
+                  uint32_t *const *results);
 
 #endif

@@ -102,12 +102,12 @@ static uint64_t handle_of(const struct fetch *fetch, uint32_t lane) {
            (uint64_t)fetch->operands[TEXTURE_HANDLE_HIGH][lane] << 32;
 }
 
-VECTORISED static uint32_t lanes_like(const struct fetch *fetch, uint32_t lane, uint32_t count) {
+static uint32_t lanes_like(const struct fetch *fetch, uint32_t lane) {
     const uint32_t *low = fetch->operands[TEXTURE_HANDLE];
     const uint32_t *high = fetch->operands[TEXTURE_HANDLE_HIGH];
     uint32_t lanes = 0;
-    for (uint32_t i = 0; i < count; i++)
-        lanes |= (uint32_t)(((low[i] ^ low[lane]) | (high[i] ^ high[lane])) == 0) << i;
+    for (uint32_t i = 0; i < fetch->count; i++)
+        lanes |= (uint32_t)(low[i] == low[lane] && high[i] == high[lane]) << i;
     return lanes;
 }
 
@@ -119,10 +119,8 @@ static void serve(struct task *task, enum ir_texture_request request, struct fet
     if (fetch->texture == NULL || (problem = find_mismatch(request, fetch)) != NULL)
         fail_launch(task, EXECUTION_ILLEGAL_ADDRESS, "the %s object 0x%" PRIx64 " %s",
                     is_surface ? "surface" : "texture", handle, problem);
-    if (request == TEXTURE_SAMPLE)
+    if (request == TEXTURE_SAMPLE || request == TEXTURE_GATHER)
         sample_texture(fetch);
-    else if (request == TEXTURE_GATHER)
-        gather_texture(fetch);
     else
         serve_each_lane(task, request, fetch);
 }
@@ -146,13 +144,17 @@ void serve_texture(struct gang *gang, enum ir_texture_request request, uint64_t 
     static const uint32_t zeros[WARP_SIZE];
     struct task *task = task_of(gang);
     task->location = location;
-    struct fetch fetch = {.detail = ir_unpack_texture_detail(detail)};
+    struct fetch fetch; /* clearing it would take a tenth of a plain fetch's time */
+    fetch.detail = ir_unpack_texture_detail(detail);
+    fetch.gathers = request == TEXTURE_GATHER;
+    fetch.count = lanes == 1 ? 1 : WARP_SIZE;
     for (uint32_t i = 0; i < TEXTURE_OPERAND_COUNT; i++)
         fetch.operands[i] = words[i] != NULL ? words[i] : zeros;
     memcpy(fetch.results, words + TEXTURE_OPERAND_COUNT, sizeof(fetch.results));
     for (uint32_t left = lanes; left != 0; left &= ~fetch.lanes) {
-        fetch.count = WARP_SIZE - (uint32_t)__builtin_clz(left);
-        fetch.lanes = left & lanes_like(&fetch, (uint32_t)__builtin_ctz(left), fetch.count);
+        fetch.lanes = fetch.detail.has_one_object
+                          ? left
+                          : left & lanes_like(&fetch, (uint32_t)__builtin_ctz(left));
         if (left == lanes)
             serve(task, request, &fetch);
         else

@@ -70,6 +70,16 @@ static double expected_sample(const struct geometry *geometry, const CUDA_TEXTUR
     return sum;
 }
 
+static void check_sample(const struct geometry *geometry, const CUDA_TEXTURE_DESC *sampling,
+                         const struct probe *probe) {
+    double expected = expected_sample(geometry, sampling, probe);
+    if (!(fabs(probe->d[0].f - expected) < 1e-4))
+        ck_abort_msg("%s, mode %d, filter %d, flags %u, at (%g,%g,%g): got %g, expected %g",
+                     geometry->name, sampling->addressMode[0], sampling->filterMode,
+                     sampling->flags, probe->a[0].f, probe->a[1].f, probe->a[2].f, probe->d[0].f,
+                     expected);
+}
+
 /* In one launch of each pair the threads have several textures, and in the other just one. */
 START_TEST(every_geometry_mode_and_filter_follows_the_guide) {
     start_driver_in_form(_i % FORM_COUNT);
@@ -100,13 +110,34 @@ START_TEST(every_geometry_mode_and_filter_follows_the_guide) {
             probes[i].a[3].i = (int)(next_random(&seed) % 6);
         }
         ASSERT_SUCCESS(run_probes(kernel, probes, PROBES));
+        for (unsigned i = 0; i < PROBES; i++)
+            check_sample(geometry, &samplings[chosen[i]], &probes[i]);
+    }
+}
+END_TEST
+
+/* Whole warps then lie inside the image, read texels in a row, or have no weight on some axis. */
+START_TEST(neighbouring_threads_read_neighbouring_texels) {
+    start_driver();
+    const struct geometry geometry = {"2d", "{a0, a1}", {41, 11}, 0};
+    CUfunction kernel = probe_kernel("tex.2d.v4.f32.f32 " TEXEL ", [image, {a0, a1}];");
+    uint64_t seed = 1;
+    for (unsigned round = 0; round < 200; round++) {
+        CUDA_TEXTURE_DESC sampling = {.addressMode = {round % 4, round % 4},
+                                      .filterMode = round / 4 % 2,
+                                      .borderColor = {BORDER}};
+        CUtexObject image = counting_texture(geometry.size[0], geometry.size[1], 0, 0, sampling);
+        unsigned row_length = 4U << next_random(&seed) % 4;
+        float x = (float)(next_random(&seed) % 24) / 2 - 1,
+              y = (float)(next_random(&seed) % 8) / 2 - 1;
+        struct probe probes[PROBES];
         for (unsigned i = 0; i < PROBES; i++) {
-            double expected = expected_sample(geometry, &samplings[chosen[i]], &probes[i]);
-            if (!(fabs(probes[i].d[0].f - expected) < 1e-4))
-                ck_abort_msg("%s, sampling %u, at (%g,%g,%g): got %g, expected %g", geometry->name,
-                             chosen[i], probes[i].a[0].f, probes[i].a[1].f, probes[i].a[2].f,
-                             probes[i].d[0].f, expected);
+            unsigned column = i % row_length, row = i / row_length;
+            probes[i] = (struct probe){image, .a = {{x + (float)column}, {y + (float)row}}};
         }
+        ASSERT_SUCCESS(run_probes(kernel, probes, PROBES));
+        for (unsigned i = 0; i < PROBES; i++)
+            check_sample(&geometry, &sampling, &probes[i]);
     }
 }
 END_TEST
@@ -305,6 +336,7 @@ void add_tests(Suite *suite) {
     add_loop_test(suite, every_geometry_mode_and_filter_follows_the_guide,
                   COUNT_OF(geometries) * FORM_COUNT);
     ADD_TEST(suite, wild_coordinates_and_infinite_neighbours_do_no_harm);
+    ADD_TEST(suite, neighbouring_threads_read_neighbouring_texels);
     ADD_TEST(suite, linear_memory_is_read_in_each_format_and_is_zero_outside);
     ADD_TEST(suite, pitched_memory_takes_offsets_gathers_and_halves);
     ADD_TEST(suite, a_direction_picks_a_face_of_the_cube);
