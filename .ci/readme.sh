@@ -10,6 +10,7 @@ trap 'rm -r "$blocks"' EXIT
 awk -v folder="$blocks" '
   function refuse(why) { printf "README.md:%d: %s\n", NR, why; failed = 1 }
   /^```$/ && file { file = ""; next }
+  file ~ /\.sh$/ && /&&|\|\|/ { refuse("&& and || would hide a failure") }
   file { print >file; next }
   /^```sh$/ { block = sprintf("%s/%04d", folder, NR); file = block ".sh"; next }
   /^```text$/ && block { file = block ".expected"; next }

@@ -5,6 +5,8 @@ function(_heddle_import_library name file)
     add_library(heddle::${name} SHARED IMPORTED)
     set_target_properties(heddle::${name} PROPERTIES IMPORTED_SONAME ${file}
                           IMPORTED_LOCATION "${prefix}/lib/heddle/${file}" ${ARGN})
+    # The older kind of search path wins over a toolkit on the user's LD_LIBRARY_PATH.
+    target_link_options(heddle::${name} INTERFACE "$<HOST_LINK:LINKER:--disable-new-dtags>")
   endif()
 endfunction()
 

@@ -7,7 +7,11 @@ here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(realpath "$(mktemp -d)")
 trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
-unset LD_LIBRARY_PATH
+
+# As a toolkit's libraries often are, these are on the search path, and must lose.
+mkdir decoys
+touch decoys/{libcuda.so.1,libcudart.so.13,libcublas.so.13}
+export LD_LIBRARY_PATH=$scratch/decoys
 
 DESTDIR=$scratch/staged cmake --install "$build" --prefix /nowhere >/dev/null
 mv staged/nowhere 'my tools'
@@ -43,10 +47,10 @@ END
 ln -s "$prefix/bin/heddle" command
 ./command info | grep -Fx "libraries: $scratch/my tools/lib/heddle"
 ./command launch "$samples/vector-math/job.yaml"
-./command nvcc "$samples/ci/project/histogram.cu" -o histogram
-./histogram
+./command nvcc "$here/../cli/project/square.cu" -o square
+./square
 
-export PKG_CONFIG_PATH=$prefix/share/pkgconfig
+export PKG_CONFIG_PATH=$scratch/my\ tools/share/pkgconfig
 version=$(pkg-config --modversion heddle)
 test "$(./command --version)" = "heddle $version"
 pkg-config --cflags --libs heddle heddle-nvml heddle-cudart-13 heddle-cublas-13 |
