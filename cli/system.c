@@ -80,7 +80,10 @@ const char *library_folder(void) {
     char command[PATH_MAX];
     if (realpath("/proc/self/exe", command) == NULL)
         quit(EXIT_FAILURE, "cannot find this command's own file: %s", strerror(errno));
-    return format_text("%s/lib/heddle", dirname(dirname(command)));
+    const char *folder = format_text("%s/lib/heddle", dirname(dirname(command)));
+    if (access(folder, X_OK) != 0)
+        quit(EXIT_FAILURE, "cannot find the libraries in %s: %s. Link to the command, rather than copy it", folder, strerror(errno));
+    return folder;
 }
 
 void *open_library(const char *path) {

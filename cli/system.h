@@ -18,7 +18,8 @@ char *read_file(const char *path, size_t limit, size_t *size);
  * Quits rather than empty one that holds no JSON: it may be the program, named too early. */
 const char *prepare_json_file(const char *path);
 
-/* The folder of libcuda.so.1 and the rest, found from the command's own place. */
+/* The folder of libcuda.so.1 and the rest, found from the command's own place; quits if there is
+ * none. */
 const char *library_folder(void);
 
 /* These quit on failure. */

@@ -4,7 +4,9 @@ set(doc ${share}/doc/heddle)
 
 file(READ ${doc}/NOTICE notice)
 string(REPLACE "see LICENSE." "see\n/usr/share/common-licenses/Apache-2.0." notice "${notice}")
-file(WRITE ${doc}/copyright "${notice}")
+file(READ ${doc}/LICENSE.LLVM llvm_notices)
+# Of this folder, a slim system keeps only this file.
+file(WRITE ${doc}/copyright "${notice}\n${llvm_notices}")
 file(REMOVE ${doc}/LICENSE)
 
 string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)

@@ -84,10 +84,20 @@ START_TEST(a_bad_command_line_leaves_the_last_report) {
 }
 END_TEST
 
+START_TEST(a_copy_without_its_libraries_runs_nothing) {
+    enter_scratch_folder();
+    COMMAND_OUTPUT("install", "-D", HEDDLE_COMMAND, "bin/heddle");
+    struct command_result result = RUN_COMMAND("bin/heddle", "run", "true");
+    ck_assert_int_eq(result.status, 1);
+    ASSERT_CONTAINS(result.errors, "/lib/heddle: No such file");
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, the_command_answers, calls);
     ADD_TEST(suite, malformed_ptx_is_shown_at_its_place);
     ADD_TEST(suite, run_keeps_the_users_settings_and_adds_its_own_once);
     ADD_TEST(suite, a_report_turns_the_checker_on_over_an_empty_setting);
     ADD_TEST(suite, a_bad_command_line_leaves_the_last_report);
+    ADD_TEST(suite, a_copy_without_its_libraries_runs_nothing);
 }
