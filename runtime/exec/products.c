@@ -224,18 +224,28 @@ INLINE void multiply_bits(struct ir_product product, const uint32_t *a, const ui
             }
 }
 
+/* One register of C has the even columns of a tile, or the odd ones, a row to four lanes. */
+INLINE void add_to_columns(const double *restrict a, const double *restrict b,
+                           double *restrict sums) {
+    UNROLLED
+    for (size_t k = 0; k < LANES_PER_LINE; k++) {
+        double step[LANES_PER_LINE];
+        UNROLLED
+        for (size_t i = 0; i < LANES_PER_LINE; i++)
+            step[i] = b[2 * i * LANES_PER_LINE + k];
+        for (size_t row = 0; row < WARP_SIZE; row += LANES_PER_LINE)
+            for (size_t i = 0; i < LANES_PER_LINE; i++)
+                sums[row + i] = fma(a[row + k], step[i], sums[row + i]);
+    }
+}
+
 INLINE void multiply_doubles(struct ir_product product, const double *a, const double *b,
                              double *sums) {
     for (size_t i = 0; i < ir_fragment_registers(product, FRAGMENT_C); i++)
-        for (size_t step = 0; step < product.depth_tiles; step++)
-            for (size_t lane = 0; lane < WARP_SIZE; lane++) {
-                struct lines at = lines_of(product, i, lane, step);
-                double sum = sums[i * WARP_SIZE + lane];
-                UNROLLED
-                for (size_t k = 0; k < LANES_PER_LINE; k++)
-                    sum = fma(a[at.a + k], b[at.b + k], sum);
-                sums[i * WARP_SIZE + lane] = sum;
-            }
+        for (size_t step = 0; step < product.depth_tiles; step++) {
+            struct lines at = lines_of(product, i, 0, step);
+            add_to_columns(a + at.a, b + at.b, sums + i * WARP_SIZE);
+        }
 }
 
 /* Of m8n8k4's A or B: element `k` of row or column `index`, in the product that `lane` is part of.
