@@ -1,19 +1,28 @@
 /* An entry is one file: a checksum, the record and the object. It is written under another name and
- * then renamed, so processes need no lock; the checksum catches what a crash or a bad disk leaves.
+ * then renamed, so readers need no lock; the checksum catches what a crash or a bad disk leaves.
+ * A claim only saves work. It is a lock on a file beside the entry, and so ends with its process.
  */
 #include "backend/cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/blake3.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "backend/cache_folder.h"
+
+/* A claim's holder may have been stopped, so an old one is not waited for. */
+enum { CLAIM_SECONDS = 10, POLLS_PER_SECOND = 500 };
+
+#define CLAIM_SUFFIX ".claim"
 
 struct header {
     struct cache_key checksum;
@@ -80,6 +89,47 @@ LLVMMemoryBufferRef read_cache(const struct cache_key *key, struct cache_record 
     LLVMMemoryBufferRef object = read_entry(file, key, record);
     close(file);
     return object;
+}
+
+static bool is_locked(int file, int operation) {
+    return flock(file, operation | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/* Waiters share the lock, so that they don't compile one after another if no entry comes. */
+static void await_claim(int file) {
+    struct stat status;
+    for (int polls = 0; polls < CLAIM_SECONDS * POLLS_PER_SECOND && is_locked(file, LOCK_SH) &&
+                        fstat(file, &status) == 0 && time(NULL) - status.st_mtime <= CLAIM_SECONDS;
+         polls++)
+        usleep(1000000 / POLLS_PER_SECOND);
+}
+
+struct cache_claim claim_cache_entry(const struct cache_key *key) {
+    int shard = open_shard(key->bytes[0], true);
+    if (shard < 0)
+        return (struct cache_claim){0};
+    int file = openat(shard, name_of(key, CLAIM_SUFFIX).text,
+                      O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file >= 0 && !is_locked(file, LOCK_EX)) {
+        futimens(file, NULL);
+        return (struct cache_claim){true, shard, file, *key};
+    }
+    if (file >= 0) {
+        await_claim(file);
+        close(file);
+    }
+    close(shard);
+    return (struct cache_claim){0};
+}
+
+void release_cache_claim(struct cache_claim *claim) {
+    if (!claim->is_held)
+        return;
+    unlinkat(claim->shard, name_of(&claim->key, CLAIM_SUFFIX).text, 0);
+    flock(claim->file, LOCK_UN); /* a forked child may have the file open too */
+    close(claim->file);
+    close(claim->shard);
+    claim->is_held = false;
 }
 
 static void write_entry(int shard, const struct cache_key *key, const struct iovec parts[2]) {

@@ -24,6 +24,19 @@ struct cache_record {
 
 /* NULL for a miss. */
 LLVMMemoryBufferRef read_cache(const struct cache_key *key, struct cache_record *record);
+
+/* A zeroed one holds nothing. */
+struct cache_claim {
+    bool is_held;
+    int shard, file;
+    struct cache_key key;
+};
+
+/* After a miss. Tells other processes that this one will write the entry; or if one has said so
+ * already, waits a while for it. Either way, the entry may be there by now. */
+struct cache_claim claim_cache_entry(const struct cache_key *key);
+void release_cache_claim(struct cache_claim *claim);
+
 void write_cache(const struct cache_key *key, const struct cache_record *record,
                  LLVMMemoryBufferRef object);
 

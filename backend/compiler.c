@@ -39,6 +39,7 @@ struct job {
     LLVMModuleRef code;
     struct emit_builders builders;
     LLVMTargetMachineRef machine;
+    struct cache_claim claim;
     size_t frame_size;
     bool llvm_has_failed;
 };
@@ -143,6 +144,7 @@ static bool run_job(struct job job, void (*work)(struct job *), struct diagnosti
     fesetenv(FE_DFL_ENV);
     bool succeeded = try_work(&job, work);
     fesetenv(&host_environment);
+    release_cache_claim(&job.claim);
     if (job.context != NULL) {
         LLVMDisposeBuilder(job.builders.body);
         LLVMDisposeBuilder(job.builders.prelude);
@@ -217,6 +219,10 @@ static void compile_and_load(struct job *job) {
     bool has_cache =
         find_cache_key(job->module, job->kernel, job->specialisation, job->target, &key);
     LLVMMemoryBufferRef object = has_cache ? read_cache(&key, &record) : NULL;
+    if (has_cache && object == NULL) {
+        job->claim = claim_cache_entry(&key);
+        object = read_cache(&key, &record);
+    }
     if (object != NULL) {
         size_t used = strlen(record.kernel.report);
         snprintf(record.kernel.report + used, sizeof record.kernel.report - used,

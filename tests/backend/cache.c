@@ -107,8 +107,31 @@ END_TEST
 START_TEST(processes_share_it) {
     start();
     write_job(1, 32, 4);
-    COMMAND_OUTPUT("sh", "-c", "seq 6 | xargs -P 6 -I N \"$0\" launch job.yaml", HEDDLE_COMMAND);
+    COMMAND_OUTPUT("sh", "-c", "seq 6 | xargs -P 6 -I N \"$0\" launch job.yaml 2>>log",
+                   HEDDLE_COMMAND);
+    ck_assert_str_eq(shell("grep 'compiled k' log | grep -vc 'from the cache'"), "4\n");
     ck_assert_str_eq(shell("find deep -type f | wc -l"), "4\n");
+    ck_assert(hits());
+}
+END_TEST
+
+/* What a process does that holds the claim. The second dies with no entry written. */
+static const struct {
+    const char *holder;
+    bool hits;
+} holders[] = {
+    {"sleep 0.5; mv entry $f", true},
+    {"sleep 0.5", false},
+    {"touch -d 2001-01-01 $f.claim; until [ -e $f ]; do sleep 0.05; done",
+     false}, /* as if stopped */
+};
+
+START_TEST(a_claim_is_awaited_while_its_holder_may_finish) {
+    start();
+    ck_assert(!hits());
+    ck_assert(hits_after(format_text("f=$(find deep -type f); mv $f entry; exec 9>$f.claim; "
+                                     "flock 9; (%s) >/dev/null 2>&1 & exec 9>&-",
+                                     holders[_i].holder)) == holders[_i].hits);
     ck_assert(hits());
 }
 END_TEST
@@ -144,6 +167,7 @@ void add_tests(Suite *suite) {
     ADD_TEST(suite, the_cache_is_private);
     ADD_TEST(suite, a_disk_that_takes_nothing_is_harmless);
     ADD_TEST(suite, processes_share_it);
+    ADD_TABLE_TEST(suite, a_claim_is_awaited_while_its_holder_may_finish, holders);
     ADD_TEST(suite, old_entries_make_room);
     ADD_TEST(suite, a_bad_size_is_refused);
 }
