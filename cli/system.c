@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -82,7 +83,9 @@ const char *library_folder(void) {
         quit(EXIT_FAILURE, "cannot find this command's own file: %s", strerror(errno));
     const char *folder = format_text("%s/lib/heddle", dirname(dirname(command)));
     if (access(folder, X_OK) != 0)
-        quit(EXIT_FAILURE, "cannot find the libraries in %s: %s. Link to the command, rather than copy it", folder, strerror(errno));
+        quit(EXIT_FAILURE,
+             "cannot find the libraries in %s: %s. Link to the command, rather than copy it",
+             folder, strerror(errno));
     return folder;
 }
 
@@ -115,7 +118,9 @@ const char *prepare_json_file(const char *path) {
     if (first != EOF && first != '[' && first != '{')
         quit(EXIT_BAD_INPUT, "%s holds something other than JSON, and is left as it is", path);
     const char *absolute = realpath(path, allocate(PATH_MAX, 1));
-    if (absolute == NULL || ftruncate(fileno(file), 0) != 0)
+    /* Another rank, under a `heddle run` of its own, may be writing to it already. */
+    bool is_in_use = flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (absolute == NULL || (!is_in_use && ftruncate(fileno(file), 0) != 0))
         quit(EXIT_FAILURE, "cannot write %s: %s", path, strerror(errno));
     fclose(file);
     return absolute;

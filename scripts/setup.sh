@@ -62,7 +62,7 @@ install_build_packages() {
 }
 
 install_test_packages() {
-  install_build_packages gdb make mandoc python3 python3-numpy
+  install_build_packages gdb libopenmpi-dev make mandoc openmpi-bin python3 python3-numpy
 }
 
 # configure FOLDER [CMAKE-OPTION...]; a folder that exists keeps its generator.

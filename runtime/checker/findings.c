@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/core/internal/threads.h"
+
 enum { MOST_ENTRIES = 200, REPORT_VERSION = 1 };
 
 struct finding_key {
@@ -126,7 +128,19 @@ static bool add_entry(const struct finding *finding, struct finding_key key) {
     return is_whole;
 }
 
+static bool may_be_written_by_mpi(const struct finding *finding) {
+    return finding->kind == FINDING_UNINITIALISED && finding->memory.space != NULL &&
+           strcmp(finding->memory.space, "global") == 0 && count_local_ranks() != 0;
+}
+
 void report_finding(const struct finding *finding) {
+    struct finding doubtful;
+    if (may_be_written_by_mpi(finding)) {
+        doubtful = *finding;
+        doubtful.is_warning = true;
+        doubtful.summary = "a read of memory that nothing wrote, unless MPI did";
+        finding = &doubtful;
+    }
     struct finding_key key = key_of(finding);
     pthread_mutex_lock(&findings.lock);
     size_t i = 0;

@@ -6,6 +6,7 @@
 
 #include "runtime/checker/work.h"
 #include "runtime/core/internal/state.h"
+#include "runtime/core/internal/threads.h"
 
 enum { EXIT_FINDINGS = 66, DEEPEST_TRACE = 16 };
 
@@ -19,9 +20,11 @@ static unsigned read_group(const char *word, size_t length) {
                   {"memory", CHECKS_MEMORY},
                   {"races", CHECKS_RACES},
                   {"host", CHECKS_HOST}};
+    /* MPI takes device pointers, and its copies fail on the pages that the host group protects. */
+    unsigned unasked = count_local_ranks() != 0 ? CHECKS_HOST : 0;
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         if (strlen(groups[i].name) == length && strncmp(word, groups[i].name, length) == 0)
-            return groups[i].checks;
+            return groups[i].checks == CHECKS_HOST ? CHECKS_HOST : groups[i].checks & ~unasked;
     return 0;
 }
 

@@ -7,10 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/core/internal/state.h"
 #include "runtime/core/internal/threads.h"
 #include "support/macros.h"
 
-enum { MOST_CPUS = 1 << 13 };
+enum { MOST_CPUS = 1 << 13, MOST_THREADS = 1024 };
 
 /* The main thread's, when heddle started. */
 static cpu_set_t affinity[MOST_CPUS / CPU_SETSIZE];
@@ -83,12 +84,45 @@ void steer_away_from_here(pthread_t thread) {
     pthread_setaffinity_np(thread, sizeof(others), others);
 }
 
-unsigned count_processors(void) {
-    uint64_t count = find_affinity() ? CPU_COUNT_S(sizeof(affinity), affinity) : 1;
+static uint64_t apply_cpu_quotas(uint64_t count) {
     uint64_t quota[2], period[2]; /* version 1 of control groups, as a container sees it */
     read_numbers("/cpu", "cpu.cfs_quota_us", quota);
     read_numbers("/cpu", "cpu.cfs_period_us", period);
     return apply_group_quotas(apply_quota(count, quota[0], MAX_OF(period[0], 1)), "cpu.max");
+}
+
+unsigned count_local_ranks(void) {
+    long ranks = strtol(read_variable("OMPI_COMM_WORLD_LOCAL_SIZE", "0"), NULL, 10);
+    return ranks > 0 && ranks <= INT_MAX ? (unsigned)ranks : 0;
+}
+
+/* A rank may be bound to a part of what the ranks have together, which is what mpirun has. */
+static uint64_t count_shared_cpus(void) {
+    cpu_set_t all[COUNT_OF(affinity)] = {0};
+    sched_getaffinity(getppid(), sizeof(all), all);
+    CPU_OR_S(sizeof(all), all, all, affinity);
+    return CPU_COUNT_S(sizeof(all), all);
+}
+
+static unsigned read_thread_count(const char *text) {
+    char *end;
+    long count = strtol(text, &end, 10);
+    if (*end == '\0' && count >= 1 && count <= MOST_THREADS)
+        return (unsigned)count;
+    heddle_report("HEDDLE_THREADS is \"%s\", but must be a number from 1 to %d", text,
+                  MOST_THREADS);
+    return 0;
+}
+
+unsigned count_processors(void) {
+    const char *wanted = read_variable("HEDDLE_THREADS", NULL);
+    if (wanted != NULL)
+        return read_thread_count(wanted);
+    uint64_t own = find_affinity() ? CPU_COUNT_S(sizeof(affinity), affinity) : 1;
+    unsigned ranks = count_local_ranks();
+    if (ranks <= 1)
+        return apply_cpu_quotas(own);
+    return MAX_OF(MIN_OF(own, apply_cpu_quotas(count_shared_cpus()) / ranks), 1);
 }
 
 uint64_t measure_host_memory(void) {

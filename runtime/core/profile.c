@@ -253,6 +253,8 @@ bool read_profile(struct device_properties *device) {
         (struct device_properties){.name = "heddle CPU", .memory_size = measure_host_memory()};
     memcpy(device->attributes, default_attributes, sizeof(default_attributes));
     device->attributes[DEVICE_MULTIPROCESSOR_COUNT] = (int)count_processors();
+    if (device->attributes[DEVICE_MULTIPROCESSOR_COUNT] == 0)
+        return false;
 
     const char *name = read_variable("HEDDLE_PROFILE", "8.6");
     const struct profile_text *built_in = find_built_in(name);

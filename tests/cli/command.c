@@ -72,7 +72,9 @@ END_TEST
 START_TEST(a_report_turns_the_checker_on_over_an_empty_setting) {
     enter_scratch_folder();
     setenv("HEDDLE_CHECK", "", 1);
-    ck_assert_str_eq(COMMAND_OUTPUT(HEDDLE_COMMAND, "run", "--check-report", "report.json", "printenv", "HEDDLE_CHECK"), "all\n");
+    ck_assert_str_eq(COMMAND_OUTPUT(HEDDLE_COMMAND, "run", "--check-report", "report.json",
+                                    "printenv", "HEDDLE_CHECK"),
+                     "all\n");
 }
 END_TEST
 

@@ -27,7 +27,10 @@ bool spin_while_equal(const _Atomic uint32_t *word, uint32_t value);
 /* sem_wait, resumed after signals. */
 void semaphore_wait(sem_t *semaphore);
 
-/* The CPUs that the process may use, by its affinity and its control group's quota. */
+/* The ranks that mpirun has started on this machine, or 0 if this process is not one. */
+unsigned count_local_ranks(void);
+/* The CPUs that the process may use, by its affinity, its control group's quota and its share among
+ * those ranks. 0, with a message, if HEDDLE_THREADS is bad. */
 unsigned count_processors(void);
 /* For a new thread, since the one that started it may be pinned to a single CPU. */
 void adopt_process_affinity(void);
