@@ -3,7 +3,7 @@
 
 #include "tests/common/process.h"
 
-#define HEAT TEST_BINARY_DIR "/heat"
+static const char heat[] = TEST_BINARY_DIR "/heat";
 
 /* Shared memory alone, whatever else the machine has, and in a container too. */
 static void start(void) {
@@ -48,7 +48,7 @@ START_TEST(ranks_share_cores_and_compiling_and_give_one_field) {
     for (unsigned ranks = 1; ranks <= 4; ranks *= 2) {
         COMMAND_OUTPUT("rm", "-rf", "cache");
         struct command_result result =
-            MPI_RUN(format_text("%u", ranks), HEDDLE_COMMAND, "run", HEAT, "50", "30");
+            MPI_RUN(format_text("%u", ranks), HEDDLE_COMMAND, "run", heat, "50", "30");
         ck_assert_msg(result.status == 0, "%s%s", result.output, result.errors);
         ASSERT_CONTAINS(result.output, "passed");
         long share = strtol(after(result.output, "of each: "), NULL, 10);
@@ -70,8 +70,8 @@ END_TEST
 START_TEST(each_rank_has_its_own_trace_and_a_clean_report) {
     start();
     struct command_result result =
-        _i == 0 ? MPI_RUN("3", TOOLS, HEAT, "12", "3")
-                : RUN_COMMAND(TOOLS, MPIRUN, "--oversubscribe", "-n", "3", HEAT, "12", "3");
+        _i == 0 ? MPI_RUN("3", TOOLS, heat, "12", "3")
+                : RUN_COMMAND(TOOLS, MPIRUN, "--oversubscribe", "-n", "3", heat, "12", "3");
     ck_assert_msg(result.status == 0, "%s%s", result.output, result.errors);
     ck_assert_str_eq(
         COMMAND_OUTPUT("python3", "-c",

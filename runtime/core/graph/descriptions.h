@@ -31,7 +31,7 @@ static inline struct node_description free_node(void *address) {
 static inline struct node_description conditional_node(uint64_t handle, unsigned kind,
                                                        unsigned body_count) {
     return (struct node_description){.type = NODE_CONDITIONAL,
-                                     .conditional = {handle, kind, body_count}};
+                                     .conditional = {handle, kind, body_count, NULL}};
 }
 
 /* For the types of node that the functions above leave. An allocation's size is still to come. */
