@@ -2,7 +2,7 @@
  * lowering and docs/ptx.md. Each file in lower/ ends with the rows of its family:
  *
  *     static const struct ptx_form forms[] = {
- *         PURE("add {rn|rz|rm|rp} {ftz} {sat} f32", "d a a", lower_arithmetic, OP_FADD),
+ *         PURE("add {rn|rz|rm|rp} {ftz} {sat} f32", "d a a", lower_math, MATH_ADD),
  *         PURE("setp eq|ne and|or|xor f64", "d:pred|p a a a:pred", lower_setp),
  *     };
  *     PTX_FAMILY(float, "Floating-point arithmetic", forms);

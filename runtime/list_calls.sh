@@ -57,6 +57,7 @@ does not implement returns "not supported" (801) and names itself once on stderr
 |---|---|
 | Addresses | All memory is host memory. A kernel can follow any host pointer, and the host any device pointer. Peer access is recorded, and not enforced. |
 | Short commands | On an idle stream, a small copy, or a kernel that has lately taken about a microsecond, runs inside the call that queues it. Its errors still come at the next synchronisation. A kernel that waits on memory never runs that way. |
+| Copies among devices | A synchronous `Peer` copy waits for all work of both devices and of the current one. Any other synchronous copy in the legacy stream waits for the blocking streams of the contexts that allocated its device memory. |
 | Batches of copies | A copy that is to read pageable memory in stream order, or an allocation during the call, completes before the call returns. A batch cannot be captured. |
 | Queue depth | A call that queues work waits once its stream holds 4,096 commands. |
 | Concurrency | Streams run at once while there are free cores, and the higher priority goes first. A block that waits on memory gives way to other blocks and streams. |
@@ -66,7 +67,7 @@ does not implement returns "not supported" (801) and names itself once on stderr
 | Registers | A kernel reports 32 registers, or its `.maxnreg` if that is lower, so registers never limit occupancy. |
 | Compiling | A kernel is compiled at its first launch with each block shape. After eight shapes, one general version serves the rest. Compiler options are ignored, apart from the logs and the wall time. |
 | Unsupported instructions | The module loads. Getting or launching a kernel that reaches one gives "not supported", and its place on stderr. |
-| `cuLink*` | It takes PTX, fat binaries, and cubins with PTX inside. Its result is an image that only heddle loads. |
+| `cuLink*` | It takes PTX, fat binaries, and cubins with PTX inside. Its result is an image that only heddle loads. A completed link takes no more input. |
 | `cudaGetLastError` | A kernel's fault becomes the last error once another call has returned it, and stays until `cudaDeviceReset`. |
 | Fat binaries | One is read when a kernel or a variable of it is first used. heddle takes the PTX of the highest target that the device allows, or else the lowest above it. An image may unpack to 1 GiB, in 65,536 units. A program's own kernels still run in its static destructors. |
 | `fork` | In the child of a process that has started CUDA, every call gives an initialisation error. |

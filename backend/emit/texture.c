@@ -2,16 +2,12 @@
  * arrays by lane, and NULL for the others. */
 #include "backend/emit/emitter.h"
 
-static bool is_zero(const struct ir_value *value) {
-    return value->op == OP_CONSTANT && value->immediate == 0;
-}
-
 void emit_texture(struct emitter *e, const struct ir_value *value) {
     enum { ARRAY_COUNT = TEXTURE_OPERAND_COUNT + TEXTURE_RESULT_COUNT };
     LLVMValueRef arrays[ARRAY_COUNT] = {0};
     LLVMValueRef *results = arrays + TEXTURE_OPERAND_COUNT;
     for (uint32_t i = 0; i < TEXTURE_OPERAND_COUNT; i++) {
-        if (is_zero(value->operands[i]))
+        if (ir_is_constant(value->operands[i], 0))
             continue;
         arrays[i] = begin_result(e, I32).array;
         write_lanes(e, arrays[i], value->operands[i]);

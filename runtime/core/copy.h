@@ -37,6 +37,10 @@ HEDDLE_EXPORT enum status heddle_copy_region(const struct region *to, const stru
                                              const struct extent *extent, struct stream *stream,
                                              enum completion completion);
 
+/* What a synchronous copy between peers follows: all earlier work of both, and of the current
+ * context. */
+HEDDLE_EXPORT enum status heddle_await_peers(struct context *to, struct context *from);
+
 /* As both APIs lay them out. The hints change nothing. */
 struct copy_attributes {
     enum { READ_IN_STREAM = 1, READ_DURING_CALL, READ_AT_ANY_TIME } source_order;
@@ -65,10 +69,6 @@ HEDDLE_EXPORT enum status heddle_copy_batch(const struct copy_batch *batch, stru
 HEDDLE_EXPORT enum status heddle_fill(const struct region *to, const struct extent *extent,
                                       uint32_t value, unsigned value_size, struct stream *stream,
                                       enum completion completion);
-
-/* Whether a captured copy or set can still run. A set's `from` has no address. */
-enum status check_transfer_again(const struct region *to, const struct region *from,
-                                 const struct extent *extent);
 
 enum word_operation { WAIT_AT_LEAST, WAIT_EQUAL, WAIT_AND, WAIT_NOR, WRITE_WORD };
 

@@ -45,6 +45,9 @@ HEDDLE_EXPORT enum status heddle_memory_usage(size_t *available, size_t *total);
 /* Hints on managed memory move nothing, but are checked, kept and reported back. */
 HEDDLE_EXPORT enum status heddle_memory_advise(const void *address, size_t size, int advice,
                                                int location);
+/* Takes the `type` and `id` of a location, which only some kinds of advice look at. */
+HEDDLE_EXPORT enum status heddle_memory_advise_at(const void *address, size_t size, int advice,
+                                                  int type, int id);
 HEDDLE_EXPORT enum status heddle_memory_prefetch(const void *address, size_t size, int location,
                                                  struct stream *stream);
 HEDDLE_EXPORT enum status heddle_memory_range_attribute(const void *address, size_t size,

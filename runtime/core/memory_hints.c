@@ -73,9 +73,12 @@ static void apply(struct page_hints *page, enum hint hint, int location) {
         page->accessing_devices &= ~(UINT64_C(1) << location);
 }
 
+static bool has_location(enum hint hint) {
+    return hint == PREFETCH || hint == SET_PREFERRED || hint >= SET_ACCESSED_BY;
+}
+
 static enum status record(const void *address, size_t size, enum hint hint, int location) {
-    bool has_location = hint == PREFETCH || hint == SET_PREFERRED || hint >= SET_ACCESSED_BY;
-    if (has_location && location != LOCATION_HOST)
+    if (has_location(hint) && location != LOCATION_HOST)
         RETURN_IF_FAILED(check_device(location));
     struct page_range pages = {0};
     memory_lock();
@@ -90,6 +93,14 @@ enum status heddle_memory_advise(const void *address, size_t size, int advice, i
     if (advice < SET_READ_MOSTLY || advice > UNSET_ACCESSED_BY)
         return STATUS_INVALID_VALUE;
     return record(address, size, advice, location);
+}
+
+enum status heddle_memory_advise_at(const void *address, size_t size, int advice, int type,
+                                    int id) {
+    int location = LOCATION_NONE;
+    if (has_location(advice))
+        RETURN_IF_FAILED(heddle_memory_location(type, id, &location));
+    return heddle_memory_advise(address, size, advice, location);
 }
 
 enum status heddle_memory_prefetch(const void *address, size_t size, int location,

@@ -36,9 +36,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, 
                                              unsigned long long flags, unsigned *outcome) {
     void *call;
     TRY(find_driver_call("cuGetProcAddress_v2", &call));
-    int error = ((get_address_call *)call)(name, function, (int)version, flags, outcome);
-    /* The manual has an unknown name give NULL, and success. */
-    return finish(error == STATUS_NOT_FOUND ? cudaSuccess : error);
+    return finish(((get_address_call *)call)(name, function, (int)version, flags, outcome));
 }
 
 cudaError_t cudaGetDriverEntryPointByVersion_ptsz(const char *name, void **function,

@@ -3,19 +3,18 @@
 
 #include "runtime/cudart/front.h"
 
-#define EXPAND(...) __VA_ARGS__
-
 /* Defines the three calls that add a node, change it, and change it in an executable graph. */
-#define NODE_CALLS(add_name, name, exec_name, parameters, describe)                              \
-    cudaError_t add_name(cudaGraphNode_t *node, cudaGraph_t graph,                               \
-                         const cudaGraphNode_t *dependencies, size_t count, EXPAND parameters) { \
-        return add(node, graph, (struct edges){dependencies, NULL, count}, describe);            \
-    }                                                                                            \
-    cudaError_t name(cudaGraphNode_t node, EXPAND parameters) {                                  \
-        return set(node, describe);                                                              \
-    }                                                                                            \
-    cudaError_t exec_name(cudaGraphExec_t exec, cudaGraphNode_t node, EXPAND parameters) {       \
-        return set_in_exec(exec, node, describe);                                                \
+#define NODE_CALLS(add_name, name, exec_name, parameters, describe)                                \
+    cudaError_t add_name(cudaGraphNode_t *node, cudaGraph_t graph,                                 \
+                         const cudaGraphNode_t *dependencies, size_t count,                        \
+                         UNPARENTHESISE parameters) {                                              \
+        return add(node, graph, (struct edges){dependencies, NULL, count}, describe);              \
+    }                                                                                              \
+    cudaError_t name(cudaGraphNode_t node, UNPARENTHESISE parameters) {                            \
+        return set(node, describe);                                                                \
+    }                                                                                              \
+    cudaError_t exec_name(cudaGraphExec_t exec, cudaGraphNode_t node, UNPARENTHESISE parameters) { \
+        return set_in_exec(exec, node, describe);                                                  \
     }
 
 /* A copy of plain bytes, of which one side may lie in a variable. */
@@ -230,15 +229,8 @@ cudaError_t cudaGraphEventWaitNodeGetEvent(cudaGraphNode_t node, cudaEvent_t *ev
 static cudaError_t add_allocation(cudaGraphNode_t *node, cudaGraph_t graph,
                                   struct edges dependencies,
                                   struct cudaMemAllocNodeParams *parameters) {
-    REQUIRE(parameters != NULL);
-    const struct cudaMemPoolProps *pool = &parameters->poolProps;
-    REQUIRE(pool->allocType == cudaMemAllocationTypePinned && pool->handleTypes == 0 &&
-            pool->location.type == cudaMemLocationTypeDevice);
-    struct node_description description = allocation_node(parameters->bytesize, pool->location.id);
-    TRY(add(node, graph, dependencies, description));
-    TRY(get(*node, NODE_ALLOCATE, parameters, &description));
-    parameters->dptr = description.memory.address;
-    return cudaSuccess;
+    TRY(enter_context());
+    return finish(heddle_graph_add_allocation(graph, dependencies, parameters, node));
 }
 
 cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t *node, cudaGraph_t graph,
@@ -249,15 +241,8 @@ cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t *node, cudaGraph_t graph,
 
 cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node,
                                            struct cudaMemAllocNodeParams *parameters) {
-    struct node_description description;
-    TRY(get(node, NODE_ALLOCATE, parameters, &description));
-    *parameters = (struct cudaMemAllocNodeParams){
-        .poolProps = {.allocType = cudaMemAllocationTypePinned,
-                      .location = {cudaMemLocationTypeDevice, description.memory.device}},
-        .bytesize = description.memory.size,
-        .dptr = description.memory.address,
-    };
-    return cudaSuccess;
+    TRY(enter_context());
+    return finish(heddle_node_get_allocation(node, parameters));
 }
 
 cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t *node, cudaGraph_t graph,

@@ -150,11 +150,6 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *address, size_t 
     return finish(heddle_memory_attach(stream, address, size, flags));
 }
 
-static cudaError_t advise(const void *address, size_t size, unsigned advice, int location) {
-    TRY(enter_context());
-    return finish(heddle_memory_advise(address, size, (int)advice, location));
-}
-
 static cudaError_t prefetch(const void *address, size_t size, int location, cudaStream_t stream) {
     TRY(enter_context());
     return finish(heddle_memory_prefetch(address, size, location, stream));
@@ -165,7 +160,8 @@ static cudaError_t prefetch(const void *address, size_t size, int location, cuda
 #define WITH_LOCATION(name) name##_v2
 
 cudaError_t cudaMemAdvise(const void *address, size_t size, unsigned advice, int device) {
-    return advise(address, size, advice, device);
+    TRY(enter_context());
+    return finish(heddle_memory_advise(address, size, (int)advice, device));
 }
 
 cudaError_t cudaMemPrefetchAsync(const void *address, size_t size, int device,
@@ -178,12 +174,9 @@ cudaError_t cudaMemPrefetchAsync(const void *address, size_t size, int device,
 
 cudaError_t WITH_LOCATION(cudaMemAdvise)(const void *address, size_t size, unsigned advice,
                                          struct cudaMemLocation location) {
-    int place = LOCATION_NONE;
-    TRY(heddle_initialize());
-    if (advice >= cudaMemAdviseSetPreferredLocation &&
-        advice != cudaMemAdviseUnsetPreferredLocation)
-        TRY(heddle_memory_location((int)location.type, location.id, &place));
-    return advise(address, size, advice, place);
+    TRY(enter_context());
+    return finish(
+        heddle_memory_advise_at(address, size, (int)advice, (int)location.type, location.id));
 }
 
 cudaError_t WITH_LOCATION(cudaMemPrefetchAsync)(const void *address, size_t size,

@@ -109,35 +109,37 @@ cudaError_t cudaMemcpy2D_in(void *to, size_t to_pitch, const void *from, size_t 
     return cudaMemcpy3D_in(&copy, stream, completion);
 }
 
+static enum status enter_peers(int to, int from, enum completion completion) {
+    RETURN_IF_FAILED(check_device(to));
+    RETURN_IF_FAILED(check_device(from));
+    RETURN_IF_FAILED(enter_context());
+    if (completion == COMPLETE_LATER)
+        return STATUS_OK;
+    struct context *target, *source;
+    RETURN_IF_FAILED(heddle_primary_activate(to, &target));
+    RETURN_IF_FAILED(heddle_primary_activate(from, &source));
+    return heddle_await_peers(target, source);
+}
+
 cudaError_t cudaMemcpy3DPeer_in(const struct cudaMemcpy3DPeerParms *copy, cudaStream_t stream,
                                 enum completion completion) {
     REQUIRE(copy != NULL);
-    TRY(check_device(copy->srcDevice));
-    TRY(check_device(copy->dstDevice));
+    TRY(enter_peers(copy->dstDevice, copy->srcDevice, completion));
     struct cudaMemcpy3DParms plain = {
         copy->srcArray, copy->srcPos, copy->srcPtr, copy->dstArray,
         copy->dstPos,   copy->dstPtr, copy->extent, cudaMemcpyDeviceToDevice};
     return cudaMemcpy3D_in(&plain, stream, completion);
 }
 
-/* The manual orders this copy after all earlier work of both devices, and before all later work. */
 cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device,
                            size_t size) {
-    const int devices[] = {to_device, from_device};
-    TRY(heddle_initialize());
-    for (size_t i = 0; i < COUNT_OF(devices); i++) {
-        struct context *context;
-        TRY(heddle_primary_activate(devices[i], &context));
-        TRY(heddle_context_synchronize(context));
-    }
-    TRY(cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice));
-    return cudaStreamSynchronize(STREAM_LEGACY);
+    TRY(enter_peers(to_device, from_device, COMPLETE_NOW));
+    return cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice);
 }
 
 cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
                                 size_t size, cudaStream_t stream) {
-    TRY(check_device(to_device));
-    TRY(check_device(from_device));
+    TRY(enter_peers(to_device, from_device, COMPLETE_LATER));
     return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream);
 }
 

@@ -41,7 +41,6 @@ enum {
     cudaMemAttachGlobal = 1,
     cudaMemAttachHost = 2,
     cudaMemAdviseSetPreferredLocation = 3,
-    cudaMemAdviseUnsetPreferredLocation = 4,
 };
 
 enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize };

@@ -255,16 +255,8 @@ CUresult cuGraphEventWaitNodeGetEvent(CUgraphNode node, CUevent *event) {
 
 static CUresult add_allocation(CUgraphNode *node, CUgraph graph, struct edges dependencies,
                                CUDA_MEM_ALLOC_NODE_PARAMS *parameters) {
-    REQUIRE(parameters != NULL);
-    const CUmemPoolProps *pool = &parameters->poolProps;
-    REQUIRE(pool->allocType == CU_MEM_ALLOCATION_TYPE_PINNED &&
-            pool->handleTypes == CU_MEM_HANDLE_TYPE_NONE &&
-            pool->location.type == CU_MEM_LOCATION_TYPE_DEVICE);
-    struct node_description description = allocation_node(parameters->bytesize, pool->location.id);
-    TRY(add(node, graph, dependencies, description));
-    TRY(get(*node, NODE_ALLOCATE, parameters, &description));
-    parameters->dptr = (uintptr_t)description.memory.address;
-    return CUDA_SUCCESS;
+    return driver_result(heddle_graph_add_allocation((struct graph *)graph, dependencies,
+                                                     parameters, (struct graph_node **)node));
 }
 
 CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
@@ -273,15 +265,7 @@ CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphN
 }
 
 CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS *parameters) {
-    struct node_description description;
-    TRY(get(node, NODE_ALLOCATE, parameters, &description));
-    *parameters = (CUDA_MEM_ALLOC_NODE_PARAMS){
-        .poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                      .location = {CU_MEM_LOCATION_TYPE_DEVICE, description.memory.device}},
-        .bytesize = description.memory.size,
-        .dptr = (uintptr_t)description.memory.address,
-    };
-    return CUDA_SUCCESS;
+    return driver_result(heddle_node_get_allocation((struct graph_node *)node, parameters));
 }
 
 ADDER(cuGraphAddMemFreeNode, CUdeviceptr, free_node(pointer_of(parameters)))

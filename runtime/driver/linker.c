@@ -83,6 +83,10 @@ CUresult cuLinkAddData_v2(CUlinkState state, CUjitInputType type, void *data, si
     TRY(find_state(state, false));
     TRY(read_jit_options(option_count, options, values, &ignored));
     REQUIRE(data != NULL && size != 0 && (unsigned)type <= CU_JIT_INPUT_NVVM);
+    if (state->linked != NULL) {
+        heddle_report("cannot add an input to a link that has been completed");
+        return CUDA_ERROR_ILLEGAL_STATE;
+    }
     if (type > CU_JIT_INPUT_FATBINARY)
         return driver_result(heddle_unsupported("linking a host object, an archive or NVVM IR"));
     struct code_image image = {data, size, name};

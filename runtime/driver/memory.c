@@ -90,10 +90,8 @@ OLDER_VERSION(cuMemAdvise,
 
 CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice,
                         CUmemLocation location) {
-    int place = LOCATION_NONE;
-    if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY)
-        TRY(heddle_memory_location(location.type, location.id, &place));
-    return driver_result(heddle_memory_advise(pointer_of(address), size, advice, place));
+    return driver_result(
+        heddle_memory_advise_at(pointer_of(address), size, advice, location.type, location.id));
 }
 
 CUresult cuMemRangeGetAttribute(void *value, size_t value_size, CUmem_range_attribute attribute,

@@ -18,15 +18,28 @@ static CUmemAllocationHandleType handle_types(CUdeviceptr address) {
     return properties.requestedHandleTypes;
 }
 
+static CUmemAccess_flags access_flags(CUdeviceptr address, const struct memory_info *info) {
+    unsigned access = CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    struct context_info context;
+    if (info->is_mapping) {
+        bool has_context = heddle_context_info(NULL, &context) == STATUS_OK;
+        heddle_mapping_get_access(pointer_of(address), has_context ? context.device : info->device,
+                                  &access);
+    } else if (info->kind == MEMORY_REGISTERED && (info->flags & CU_MEMHOSTREGISTER_READ_ONLY)) {
+        access = CU_MEM_ACCESS_FLAGS_PROT_READ;
+    }
+    return access;
+}
+
 static struct pointer_value value_of(CUpointer_attribute attribute, CUdeviceptr address,
                                      const struct memory_info *info) {
     if (attribute == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE)
         return (struct pointer_value){4, heddle_ipc_is_exportable(pointer_of(address))};
     if (attribute == CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES)
         return (struct pointer_value){4, handle_types(address)};
+    if (attribute == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)
+        return (struct pointer_value){4, access_flags(address, info)};
     bool is_host = info->kind == MEMORY_PINNED || info->kind == MEMORY_REGISTERED;
-    bool is_read_only =
-        info->kind == MEMORY_REGISTERED && (info->flags & CU_MEMHOSTREGISTER_READ_ONLY);
     const struct pointer_value values[] = {
         [CU_POINTER_ATTRIBUTE_CONTEXT] = {8, (uintptr_t)info->context},
         [CU_POINTER_ATTRIBUTE_MEMORY_TYPE] = {4,
@@ -41,9 +54,6 @@ static struct pointer_value value_of(CUpointer_attribute attribute, CUdeviceptr 
         [CU_POINTER_ATTRIBUTE_RANGE_SIZE] = {8, info->size},
         [CU_POINTER_ATTRIBUTE_MAPPED] = {4, true},
         [CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE] = {4, false},
-        [CU_POINTER_ATTRIBUTE_ACCESS_FLAGS] = {4, is_read_only
-                                                      ? CU_MEM_ACCESS_FLAGS_PROT_READ
-                                                      : CU_MEM_ACCESS_FLAGS_PROT_READWRITE},
         [CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE] = {8, (uintptr_t)info->pool},
         [CU_POINTER_ATTRIBUTE_MAPPING_SIZE] = {8, info->size},
         [CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR] = {8, (uintptr_t)info->base},

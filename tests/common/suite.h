@@ -38,6 +38,16 @@ void write_text(const char *path, const char *text);
 /* The next number of the sequence that starts from any seed (SplitMix64). */
 uint64_t next_random(uint64_t *state);
 
+/* For an API call that stores its answer in `value`, and returns 0 for success. */
+#define ASSERT_GIVES(type, call, expected)                                          \
+    do {                                                                            \
+        type value;                                                                 \
+        memset((void *)&value, 0x55, sizeof(type));                                 \
+        int outcome = (int)(call);                                                  \
+        ck_assert_msg(outcome == 0, "%s gave the error %d", #call, outcome);        \
+        ck_assert_msg(value == (expected), "%s did not give %s", #call, #expected); \
+    } while (0)
+
 #define ASSERT_CONTAINS(text, part) assert_contains(text, part, 1, __FILE__, __LINE__)
 #define ASSERT_LACKS(text, part) assert_contains(text, part, 0, __FILE__, __LINE__)
 void assert_contains(const char *text, const char *part, int wanted, const char *file, int line);

@@ -1,8 +1,11 @@
 pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET libzstd liblz4)
 heddle_add_test(images SOURCES images.c LIBRARIES heddle_frontend PkgConfig::COMPRESSORS)
 
-heddle_add_test(memory SOURCES memory.c calls.c LIBRARIES heddle_cudart)
-heddle_add_test(memory12 SOURCES memory.c calls.c LIBRARIES heddle_cudart12)
+foreach(name memory queries)
+  heddle_add_test(${name} SOURCES ${name}.c calls.c LIBRARIES heddle_cudart DEPENDS heddle_cuda)
+  heddle_add_test(${name}12 SOURCES ${name}.c calls.c LIBRARIES heddle_cudart12 DEPENDS heddle_cuda)
+endforeach()
+heddle_add_test(order SOURCES order.c calls.c LIBRARIES heddle_cudart)
 heddle_add_test(launches SOURCES launches.c calls.c LIBRARIES heddle_cudart Threads::Threads
                 DEPENDS heddle_cuda)
 

@@ -38,7 +38,6 @@ static void print_values(void) {
     VALUE(cudaMemAttachGlobal);
     VALUE(cudaMemAttachHost);
     VALUE(cudaMemAdviseSetPreferredLocation);
-    VALUE(cudaMemAdviseUnsetPreferredLocation);
     VALUE(cudaLimitStackSize);
     VALUE(cudaLimitPrintfFifoSize);
     VALUE(cudaLimitMallocHeapSize);

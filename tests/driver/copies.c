@@ -181,7 +181,50 @@ START_TEST(bad_batches_are_refused) {
 }
 END_TEST
 
+/* Bytes pass through each of these forms in turn, behind a gate. */
+START_TEST(asynchronous_forms_keep_their_streams_order) {
+    start_driver();
+    CUcontext context;
+    ASSERT_SUCCESS(cuCtxGetCurrent(&context));
+    CUdeviceptr first = device_buffer(NULL, 64), second = first + 16, third = first + 32,
+                last = first + 48;
+    ASSERT_SUCCESS(cuMemsetD16(first, 0x6261, 8));
+    ASSERT_SUCCESS(cuMemsetD2D32(first + 4, 8, 0x63636363, 1, 1));
+    ASSERT_SUCCESS(cuCtxSynchronize());
+    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .srcDevice = first,
+                          .srcPitch = 8,
+                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .dstDevice = second,
+                          .dstPitch = 8,
+                          .WidthInBytes = 8,
+                          .Height = 2};
+    CUDA_MEMCPY3D_PEER box = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .srcDevice = third,
+                              .srcContext = context,
+                              .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .dstDevice = last,
+                              .dstContext = context,
+                              .WidthInBytes = 16,
+                              .Height = 1,
+                              .Depth = 1};
+    CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+    _Atomic uint32_t *gate = hold_stream(stream);
+    ASSERT_SUCCESS(cuMemsetD2D32Async(first + 8, 4, 0x64646464, 1, 2, stream));
+    ASSERT_SUCCESS(cuMemsetD2D16Async(first + 6, 4, 0x6665, 1, 2, stream));
+    ASSERT_SUCCESS(cuMemsetD2D8Async(first + 7, 8, 'g', 1, 2, stream));
+    ASSERT_SUCCESS(cuMemcpy2DAsync(&rows, stream));
+    ASSERT_SUCCESS(cuMemcpyPeerAsync(third, context, second, context, 16, stream));
+    ASSERT_SUCCESS(cuMemcpy3DPeerAsync(&box, stream));
+    ck_assert_mem_eq(read_device(first, 16), "ababccccabababab", 16);
+    *gate = 1;
+    ASSERT_SUCCESS(cuStreamSynchronize(stream));
+    ck_assert_mem_eq(read_device(last, 16), "ababccegddefdddg", 16);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
+    ADD_TEST(suite, asynchronous_forms_keep_their_streams_order);
     ADD_TABLE_TEST(suite, a_copy_moves_its_bytes_and_no_others, sizes);
     ADD_TABLE_TEST(suite, a_set_repeats_its_value, sizes);
     add_loop_test(suite, a_box_is_copied_between_pitches, 9);

@@ -163,6 +163,35 @@ START_TEST(peers_copy_and_grant_access) {
 }
 END_TEST
 
+static void linger(void *unused) {
+    (void)unused;
+    usleep(20000);
+}
+
+/* _i says whether the copy is a box. */
+START_TEST(a_copy_between_peers_follows_the_work_of_both) {
+    setenv("HEDDLE_DEVICES", "2", 1);
+    ASSERT_SUCCESS(cuInit(0));
+    CUDA_MEMCPY3D_PEER box = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .WidthInBytes = 4,
+                              .Height = 1,
+                              .Depth = 1};
+    ASSERT_SUCCESS(cuCtxCreate(&box.srcContext, NULL, 0, 0));
+    box.srcDevice = device_buffer(NULL, 4);
+    CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+    ASSERT_SUCCESS(cuCtxSynchronize());
+    ASSERT_SUCCESS(cuLaunchHostFunc(stream, linger, NULL));
+    ASSERT_SUCCESS(cuMemsetD32Async(box.srcDevice, 42, 1, stream));
+    ASSERT_SUCCESS(cuCtxCreate(&box.dstContext, NULL, 0, 1));
+    box.dstDevice = device_buffer(NULL, 4);
+    ASSERT_SUCCESS(
+        _i ? cuMemcpy3DPeer(&box)
+           : cuMemcpyPeer(box.dstDevice, box.dstContext, box.srcDevice, box.srcContext, 4));
+    ck_assert_uint_eq(read_word(box.dstDevice), 42);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, built_in_profiles_have_their_limits, cards);
     ADD_TEST(suite, a_profile_is_reported_and_enforced);
@@ -170,4 +199,5 @@ void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, a_bad_setting_is_named, bad_settings);
     ADD_TABLE_TEST(suite, visible_devices_are_chosen_and_ordered, selections);
     ADD_TEST(suite, peers_copy_and_grant_access);
+    add_loop_test(suite, a_copy_between_peers_follows_the_work_of_both, 2);
 }

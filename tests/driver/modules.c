@@ -187,6 +187,9 @@ START_TEST(the_linker_joins_units) {
 
     ASSERT_SUCCESS(add_text(state, callee, NULL));
     ASSERT_SUCCESS(cuLinkComplete(state, &image, &size));
+    capture = begin_capture(STDERR_FILENO);
+    ASSERT_RESULT(add_text(state, PTX_HEADER, "late.ptx"), CUDA_ERROR_ILLEGAL_STATE);
+    ASSERT_CONTAINS(end_capture(capture), "completed");
     char *copy = memcpy(test_allocate(size), image, size);
     ASSERT_SUCCESS(cuLinkDestroy(state));
     ASSERT_BAD_HANDLE(cuLinkDestroy(state));

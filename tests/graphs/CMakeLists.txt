@@ -3,13 +3,15 @@ heddle_add_test(cooperative SOURCES cooperative.c LIBRARIES heddle_test_driver U
 
 add_library(graph_steps STATIC steps.c)
 target_link_libraries(graph_steps PUBLIC driver_kernels)
-foreach(name nodes captures launches conditionals arrays sharing)
+foreach(name nodes changes captures launches conditionals arrays sharing)
   heddle_add_test(${name} SOURCES ${name}.c LIBRARIES graph_steps)
 endforeach()
 
 set(calls ${PROJECT_SOURCE_DIR}/tests/cudart/calls.c)
-heddle_add_test(runtime SOURCES runtime.c ${calls} LIBRARIES heddle_cudart)
-heddle_add_test(runtime12 SOURCES runtime.c ${calls} LIBRARIES heddle_cudart12)
+foreach(name runtime runtime_changes)
+  heddle_add_test(${name} SOURCES ${name}.c ${calls} LIBRARIES heddle_cudart)
+  heddle_add_test(${name}12 SOURCES ${name}.c ${calls} LIBRARIES heddle_cudart12)
+endforeach()
 
 if(EXISTS ${HEDDLE_TOOLKIT_INCLUDE}/cublas_v2.h)
   set(libraries ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

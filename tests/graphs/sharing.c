@@ -81,6 +81,12 @@ END_TEST
 START_TEST(a_read_only_mapping_refuses_writes) {
     CUdeviceptr range = map_twice();
     ASSERT_SUCCESS(allow(range, GRANULE, CU_MEM_ACCESS_FLAGS_PROT_READ));
+    const CUpointer_attribute access = CU_POINTER_ATTRIBUTE_ACCESS_FLAGS;
+    ck_assert_uint_eq(attribute_of(range, access), CU_MEM_ACCESS_FLAGS_PROT_READ);
+    ck_assert_uint_eq(attribute_of(range + GRANULE, access), CU_MEM_ACCESS_FLAGS_PROT_NONE);
+    ASSERT_GIVES(unsigned long long,
+                 cuMemGetAccess(&value, &(CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, 0}, range),
+                 CU_MEM_ACCESS_FLAGS_PROT_READ);
     ck_assert_uint_eq(read_word(range), 0);
     ASSERT_INVALID(cuMemcpyHtoD(range, "word", 4));
     struct capture errors = begin_capture(STDERR_FILENO);

@@ -8,6 +8,12 @@
 HEDDLE_EXPORT int heddle_issue_set(const void *parameters, struct stream *stream);
 HEDDLE_EXPORT enum status heddle_node_get_set(struct graph_node *node, void *parameters);
 
+/* Both take an allocation's parameters as both APIs lay them out, and store its address there. */
+HEDDLE_EXPORT enum status heddle_graph_add_allocation(struct graph *graph,
+                                                      struct edges dependencies, void *parameters,
+                                                      struct graph_node **node);
+HEDDLE_EXPORT enum status heddle_node_get_allocation(struct graph_node *node, void *parameters);
+
 static inline struct node_description host_node(host_function *function, void *data) {
     return (struct node_description){.type = NODE_HOST, .host = {function, data}};
 }

@@ -5,6 +5,7 @@
 #include "runtime/core/graph/conditions.h"
 #include "runtime/core/graph/nodes.h"
 #include "runtime/core/internal/code.h"
+#include "runtime/core/internal/regions.h"
 
 enum { LARGEST_PARAMETERS = 256 }; /* of any description that a front gives */
 
@@ -80,6 +81,7 @@ enum status operation_check(const struct operation *operation) {
                    : refuse_launch("a kernel whose module has been unloaded");
     case NODE_COPY:
     case NODE_SET:
+    case NODE_WORD:
         return check_transfer_again(&description->transfer.to, &description->transfer.from,
                                     &description->transfer.extent) == STATUS_OK
                    ? STATUS_OK

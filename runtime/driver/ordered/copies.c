@@ -30,7 +30,9 @@ static CUresult copy_bytes(void *to, enum side to_side, const void *from, enum s
         heddle_copy(to, to_side, from, from_side, size, order.stream, order.completion));
 }
 
-static CUresult check_contexts(CUcontext to, CUcontext from) {
+static CUresult enter_peers(CUcontext to, CUcontext from, struct order order) {
+    if (order.completion == COMPLETE_NOW)
+        return driver_result(heddle_await_peers((struct context *)to, (struct context *)from));
     struct context_info info;
     TRY(heddle_context_info((struct context *)to, &info));
     return driver_result(heddle_context_info((struct context *)from, &info));
@@ -79,7 +81,7 @@ static CUresult copy_3d(const CUDA_MEMCPY3D *copy, struct order order) {
 
 static CUresult copy_3d_to_peer(const CUDA_MEMCPY3D_PEER *copy, struct order order) {
     REQUIRE(copy != NULL && copy->srcLOD == 0 && copy->dstLOD == 0);
-    TRY(check_contexts(copy->dstContext, copy->srcContext));
+    TRY(enter_peers(copy->dstContext, copy->srcContext, order));
     return copy_box(PLACE_3D(copy, dst), PLACE_3D(copy, src),
                     (struct extent){copy->WidthInBytes, copy->Height, copy->Depth}, order);
 }
@@ -127,13 +129,13 @@ CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUs
 
 CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                       CUcontext from_context, size_t size) {
-    TRY(check_contexts(to_context, from_context));
+    TRY(enter_peers(to_context, from_context, NOW));
     return copy_bytes(pointer_of(to), SIDE_DEVICE, pointer_of(from), SIDE_DEVICE, size, NOW);
 }
 
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                            CUcontext from_context, size_t size, CUstream stream) {
-    TRY(check_contexts(to_context, from_context));
+    TRY(enter_peers(to_context, from_context, IN(stream)));
     return copy_bytes(pointer_of(to), SIDE_DEVICE, pointer_of(from), SIDE_DEVICE, size, IN(stream));
 }
 
