@@ -1,5 +1,6 @@
 #include "backend/code_memory.h"
 
+#include <errno.h>
 #include <llvm-c/OrcEE.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,7 +14,7 @@ bool reserve_code_memory(struct code_memory *memory, size_t object_size) {
     size_t half_size = ROUND_UP(2 * object_size, LARGEST_PAGE);
     void *start = mmap(NULL, 2 * half_size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    *memory = (struct code_memory){start != MAP_FAILED ? start : NULL, half_size, 0, 0};
+    *memory = (struct code_memory){start != MAP_FAILED ? start : NULL, .half_size = half_size};
     return memory->start != NULL;
 }
 
@@ -53,7 +54,9 @@ static LLVMBool protect(void *context, char **error) {
     if (mprotect(memory->start, memory->half_size, PROT_READ | PROT_EXEC) == 0 &&
         mprotect(memory->start + memory->half_size, memory->half_size, PROT_READ) == 0)
         return false;
-    *error = strdup("the system does not let compiled code run");
+    memory->has_run_out = errno == ENOMEM;
+    *error = strdup(memory->has_run_out ? "no memory for a kernel's code"
+                                        : "the system does not let compiled code run");
     return true;
 }
 

@@ -11,6 +11,7 @@
 struct code_memory {
     uint8_t *start; /* of the half for code; the half for data follows */
     size_t half_size, code_size, data_size;
+    bool has_run_out;
 };
 
 bool reserve_code_memory(struct code_memory *memory, size_t object_size);

@@ -13,7 +13,9 @@
 #include "backend/cache.h"
 #include "backend/cache_folder.h"
 #include "backend/emit/emit.h"
+#include "backend/llvm_memory.h"
 #include "backend/loader.h"
+#include "support/memory_caps.h"
 
 /* The IR is already vectorised, so a few scalar passes give what default<O2> would, sooner. */
 static const char passes[] =
@@ -24,10 +26,14 @@ static const char passes[] =
 /* Beyond its frame, a function may use this much: realignment, and a call to an outlined access. */
 enum { FRAME_SLACK = 4096 };
 
+/* Several times what LLVM needs for most kernels. Without it, a job fails before LLVM can. */
+enum { LLVM_HEADROOM = 64 << 20 };
+
 struct job {
     const struct ir_module *module;
     const struct ir_symbol *kernel;
     const struct specialisation *specialisation;
+    void (*work)(struct job *job);
     void *request;
 
     struct failure failure;
@@ -41,7 +47,7 @@ struct job {
     LLVMTargetMachineRef machine;
     struct cache_claim claim;
     size_t frame_size;
-    bool llvm_has_failed;
+    bool llvm_has_failed, has_succeeded;
 };
 
 static _Noreturn void give_up(struct job *job) {
@@ -52,7 +58,7 @@ static _Noreturn void give_up(struct job *job) {
 static void handle_llvm_message(LLVMDiagnosticInfoRef info, void *context) {
     static const char frame_warning[] = "stack frame size (";
     struct job *job = context;
-    char *message = LLVMGetDiagInfoDescription(info);
+    char *message = llvm_allocated(LLVMGetDiagInfoDescription(info));
     const char *size = strstr(message, frame_warning);
     if (size != NULL) {
         size_t bytes = strtoull(size + strlen(frame_warning), NULL, 10);
@@ -123,38 +129,49 @@ static LLVMMemoryBufferRef generate_code(struct job *job, LLVMCodeGenFileType ty
     if (buffer != NULL && (has_failed || job->llvm_has_failed))
         LLVMDisposeMemoryBuffer(buffer);
     check_message(job, has_failed, message);
-    return buffer;
+    return llvm_allocated(buffer);
 }
 
-static bool try_work(struct job *job, void (*work)(struct job *)) {
+static void try_work(struct job *job) {
     if (setjmp(job->failure.resume) != 0)
-        return false;
-    work(job);
-    return true;
+        return;
+    job->work(job);
+    job->has_succeeded = true;
+}
+
+static void work_and_dispose(void *argument) {
+    struct job *job = argument;
+    if ((job->target = read_settings(job->failure.diagnostic)) != NULL)
+        try_work(job);
+    if (job->context != NULL) {
+        LLVMDisposeBuilder(job->builders.body);
+        LLVMDisposeBuilder(job->builders.prelude);
+        LLVMDisposeDIBuilder(job->builders.debug);
+        LLVMContextDispose(job->context);
+    }
+    if (job->machine != NULL)
+        LLVMDisposeTargetMachine(job->machine);
 }
 
 static bool run_job(struct job job, void (*work)(struct job *), struct diagnostic *diagnostic) {
-    job.target = read_settings(diagnostic);
-    if (job.target == NULL)
+    if (!has_headroom(LLVM_HEADROOM)) {
+        diagnose(diagnostic, DIAGNOSTIC_OUT_OF_MEMORY, "too little memory is left to compile");
         return false;
+    }
+    job.work = work;
     job.failure.diagnostic = diagnostic;
     job.arena.failure = &job.failure;
     fenv_t host_environment; /* constants must be folded with subnormals, and to nearest */
     fegetenv(&host_environment);
     fesetenv(FE_DFL_ENV);
-    bool succeeded = try_work(&job, work);
+    bool has_finished = use_llvm(work_and_dispose, &job);
     fesetenv(&host_environment);
     release_cache_claim(&job.claim);
-    if (job.context != NULL) {
-        LLVMDisposeBuilder(job.builders.body);
-        LLVMDisposeBuilder(job.builders.prelude);
-        LLVMDisposeDIBuilder(job.builders.debug);
-        LLVMContextDispose(job.context);
-    }
-    if (job.machine != NULL)
-        LLVMDisposeTargetMachine(job.machine);
     arena_free(&job.arena);
-    return succeeded;
+    if (!has_finished)
+        diagnose(diagnostic, DIAGNOSTIC_OUT_OF_MEMORY,
+                 "LLVM has run out of memory, so this process can compile no more kernels");
+    return has_finished && job.has_succeeded;
 }
 
 static void find_facts(struct job *job) {
@@ -282,7 +299,7 @@ static void print_stage(struct job *job) {
         fwrite(LLVMGetBufferStart(text), 1, LLVMGetBufferSize(text), request->output);
         LLVMDisposeMemoryBuffer(text);
     } else {
-        char *text = LLVMPrintModuleToString(job->code);
+        char *text = llvm_allocated(LLVMPrintModuleToString(job->code));
         fputs(text, request->output);
         LLVMDisposeMessage(text);
     }
@@ -299,14 +316,15 @@ bool print_kernel(const struct ir_module *module, const struct ir_symbol *kernel
                    print_stage, diagnostic);
 }
 
-bool describe_target(struct target_description *description, struct diagnostic *diagnostic) {
-    const struct target *target = read_settings(diagnostic);
-    if (target == NULL)
-        return false;
+static void fill_description(struct job *job) {
+    struct target_description *description = job->request;
     *description = (struct target_description){.llvm_version = LLVM_VERSION_STRING,
-                                               .vector_bits = target->vector_bits};
+                                               .vector_bits = job->target->vector_bits};
     snprintf(description->cache, sizeof description->cache, "%.500s", cache_folder()->description);
-    snprintf(description->cpu, sizeof description->cpu, "%s", target->cpu);
-    snprintf(description->features, sizeof description->features, "%s", target->summary);
-    return true;
+    snprintf(description->cpu, sizeof description->cpu, "%s", job->target->cpu);
+    snprintf(description->features, sizeof description->features, "%s", job->target->summary);
+}
+
+bool describe_target(struct target_description *description, struct diagnostic *diagnostic) {
+    return run_job((struct job){.request = description}, fill_description, diagnostic);
 }

@@ -9,6 +9,7 @@
 
 #include "backend/code_memory.h"
 #include "backend/line_table.h"
+#include "backend/llvm_memory.h"
 #include "backend/object_facts.h"
 #include "backend/target.h"
 
@@ -74,6 +75,8 @@ struct loaded_code *load_object(LLVMMemoryBufferRef object, const char *entry, u
     *address = code->start = found;
     code->jit = jit;
     if (found == 0) {
+        if (code->memory.has_run_out)
+            diagnostic->kind = DIAGNOSTIC_OUT_OF_MEMORY;
         unload_object(code);
         return NULL;
     }
@@ -87,12 +90,16 @@ bool locate_in_object(const struct loaded_code *code, uintptr_t address,
                              address - code->start, location);
 }
 
-void unload_object(struct loaded_code *code) {
-    if (code == NULL)
-        return;
-    LLVMErrorRef error = code->jit != NULL ? LLVMOrcDisposeLLJIT(code->jit) : NULL;
+static void dispose_jit(void *jit) {
+    LLVMErrorRef error = LLVMOrcDisposeLLJIT(jit);
     if (error != NULL)
         LLVMConsumeError(error);
+}
+
+void unload_object(struct loaded_code *code) {
+    /* The unwinder knows of the code for as long as the JIT lives. */
+    if (code == NULL || (code->jit != NULL && !use_llvm(dispose_jit, code->jit)))
+        return;
     release_code_memory(&code->memory);
     free(code->facts.line_table);
     free(code);

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/llvm_memory.h"
+
 static const struct cpu_level {
     const char *name, *triple, *cpu, *features;
 } levels[] = {
@@ -32,7 +34,7 @@ static bool has_feature(const struct target *target, const char *feature) {
 }
 
 static void take_message(char *field, size_t size, char *message) {
-    snprintf(field, size, "%s", message);
+    snprintf(field, size, "%s", (char *)llvm_allocated(message));
     LLVMDisposeMessage(message);
 }
 

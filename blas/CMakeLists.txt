@@ -35,7 +35,7 @@ target_include_directories(heddle_blas_headers INTERFACE ${view}
 file(GLOB sources CONFIGURE_DEPENDS engine/*.c)
 add_library(heddle_blas SHARED ${sources})
 target_link_libraries(heddle_blas PUBLIC heddle_blas_headers heddle_core
-                      PRIVATE heddle_cblas Threads::Threads m)
+                      PRIVATE heddle_cblas heddle_support Threads::Threads m)
 # Queued commands point into it.
 target_link_options(heddle_blas PRIVATE
                     LINKER:-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/engine/exports.map)

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifndef __has_feature /* clang's way to tell of a sanitizer */
-#define __has_feature(feature) 0
-#endif
+#include "support/sanitizers.h"
 
 enum { ALIGNMENT = 8, SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20 };
 
@@ -30,9 +28,8 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         fail(arena->failure, DIAGNOSTIC_OUT_OF_MEMORY, "out of memory");
     bytes = bytes == 0 ? ALIGNMENT : ROUND_UP(bytes, ALIGNMENT);
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-    return add_chunk(arena, bytes); /* so that an overrun lands in a red zone */
-#endif
+    if (UNDER_ASAN) /* so that an overrun lands in a red zone */
+        return add_chunk(arena, bytes);
     if (bytes > arena->available) {
         size_t chunk_size = MIN_OF(MAX_OF(arena->total, SMALLEST_CHUNK), LARGEST_CHUNK);
         if (bytes > chunk_size / 4)

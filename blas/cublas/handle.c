@@ -9,8 +9,9 @@ cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
     int device;
     if (handle == NULL)
         return CUBLAS_STATUS_INVALID_VALUE;
-    if (!heddle_blas_find_device(&device))
-        return CUBLAS_STATUS_NOT_INITIALIZED;
+    cublasStatus_t status = heddle_blas_open(&device);
+    if (status != CUBLAS_STATUS_SUCCESS)
+        return status;
     if (!(*handle = calloc(1, sizeof **handle)))
         return CUBLAS_STATUS_ALLOC_FAILED;
     (*handle)->device = device;

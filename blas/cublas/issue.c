@@ -36,34 +36,9 @@ static bool has_valid_options(const struct call *call) {
            is_flag(call->fill) && is_flag(call->diagonal) && is_algorithm(call->algorithm);
 }
 
-static int64_t count_rows(const struct call *call, enum row_rule rule) {
-    switch (rule) {
-    case ROWS_M:
-        return call->m;
-    case ROWS_N:
-        return call->n;
-    case ROWS_M_K:
-        return stored_shape(call->op_a, call->m, call->k).rows;
-    case ROWS_N_K:
-        return stored_shape(call->op_a, call->n, call->k).rows;
-    case ROWS_M_N:
-        return stored_shape(call->op_a, call->m, call->n).rows;
-    case ROWS_B_K_N:
-        return stored_shape(call->op_b, call->k, call->n).rows;
-    case ROWS_B_M_N:
-        return stored_shape(call->op_b, call->m, call->n).rows;
-    case ROWS_SIDE:
-        return call->side == CUBLAS_SIDE_LEFT ? call->m : call->n;
-    case ROWS_BANDS:
-        return call->lower_bands + call->upper_bands + 1;
-    default:
-        return call->k + 1;
-    }
-}
-
 static bool has_valid_step(const struct call *call, const struct operand *matrix,
                            enum row_rule rule) {
-    return rule == ROWS_ANY || matrix->step >= MAX_OF(count_rows(call, rule), 1);
+    return rule == ROWS_ANY || matrix->step >= MAX_OF(heddle_blas_shape(call, rule).rows, 1);
 }
 
 /* A matrix that is also the output must be read just as it is written. */

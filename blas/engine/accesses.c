@@ -53,6 +53,8 @@ static void note_output(const struct call *call, const struct checked_work *chec
 void list_accesses(const void *payload, const struct checked_work *checks) {
     const struct call *call = payload;
     const struct operand *operands[] = {&call->a, &call->b, &call->c, &call->d, &call->x, &call->y};
+    if (!has_readable_arrays(call))
+        return;
     if (call->routine == ROUTINE_GEMM) {
         for (int64_t index = 0; index < call->batch_count; index++)
             note_product(call, checks, index);

@@ -8,23 +8,13 @@
 
 enum { SCRATCH_ALIGNMENT = 64, LARGEST_BLOCK_THAT_MALLOC_REUSES = 32 << 20 };
 
-/* Other libraries lack it. */
-__attribute__((weak)) int openblas_get_parallel(void);
-
-bool is_cblas_thread_safe(void) {
-    return openblas_get_parallel == NULL || openblas_get_parallel() != 0;
-}
-
-bool is_cblas_item_small(double multiplications) {
-    return multiplications <= 32 * 32 * 32 && is_cblas_thread_safe();
-}
-
 void *item_address(const struct operand *operand, int64_t index) {
     if (operand->address == NULL)
         return NULL;
     char *address = operand->is_indirect ? ((void **)operand->address)[index] : operand->address;
-    int64_t offset = operand->origin + index * operand->batch_stride;
-    return address == NULL ? NULL : address + offset * type_size(operand->type);
+    uint64_t offset = operand->origin + (uint64_t)index * operand->batch_stride; /* may be wild */
+    return address == NULL ? NULL
+                           : (void *)((uintptr_t)address + offset * type_size(operand->type));
 }
 
 /* Points `item`, a copy of `call`, at one item of the batch. */

@@ -7,12 +7,13 @@
 #include "blas/engine/data_type.h"
 #include "runtime/core/stream.h"
 
-/* How many rows a matrix has as it is stored: the least leading dimension. */
+/* A matrix's shape as it is stored, named for its rows: the least leading dimension. */
 enum row_rule {
-    ROWS_ANY,
+    ROWS_ANY, /* a packed triangle, or a scalar */
     ROWS_M,
     ROWS_N,
-    ROWS_M_K, /* m, or k if A is transposed; likewise below */
+    ROWS_N_SIDES, /* with k columns */
+    ROWS_M_K,     /* m, or k if A is transposed; likewise below */
     ROWS_N_K,
     ROWS_M_N,
     ROWS_B_K_N, /* k, or n if B is transposed */
@@ -94,7 +95,7 @@ enum routine_trait {
     X(TRTTP,  ELEMENTWISE, N,       ANY,   ANY, TRAIT_NONE)                   \
     X(GETRF,  LU,          N,       ANY,   ANY, TRAIT_NONE)                   \
     X(GETRI,  LU,          N,       N,     ANY, TRAIT_NONE)                   \
-    X(GETRS,  LU,          N,       N,     ANY, TRAIT_INNER_K)                \
+    X(GETRS,  LU,          N,     N_SIDES, ANY, TRAIT_INNER_K)                \
     X(MATINV, LU,          N,       N,     ANY, TRAIT_NONE)
 /* clang-format on */
 
@@ -196,6 +197,8 @@ static inline struct stored_shape stored_shape(int op, int64_t rows, int64_t col
                               : (struct stored_shape){rows, columns};
 }
 
+HEDDLE_EXPORT struct stored_shape heddle_blas_shape(const struct call *call, enum row_rule rule);
+
 /* One item, whose absent sizes count as 1, and whose scalars are 1 and 0. */
 HEDDLE_EXPORT void heddle_blas_begin(struct call *call, const char *name, enum routine routine);
 
@@ -207,6 +210,9 @@ HEDDLE_EXPORT cublasStatus_t heddle_blas_check_product_types(struct call *call);
 
 /* The current context's device. A thread without one gets device 0's, as the runtime API does. */
 HEDDLE_EXPORT bool heddle_blas_find_device(int *device);
+
+/* The same, for a new handle. */
+HEDDLE_EXPORT cublasStatus_t heddle_blas_open(int *device);
 
 struct submission {
     struct stream *stream;

@@ -36,13 +36,34 @@ static inline struct operand from_first_element(struct operand vector, int64_t l
     return vector;
 }
 
-/* batch.c */
+/* Whether it is a scalar whose value is not yet in the call. */
+static inline bool is_unread(const struct operand *scalar) {
+    return scalar->is_given && !scalar->is_per_row;
+}
 
-/* False for OpenBLAS's serial build, which only one thread may be in at a time. */
-bool is_cblas_thread_safe(void);
+/* cblas.c */
+
+/* For a new handle. False if a cap on memory leaves no room for CBLAS's buffers. */
+bool prepare_cblas(void);
+/* Runs a call that may use CBLAS, once that is safe. */
+enum status run_with_cblas(enum status (*run)(const struct call *), const struct call *call,
+                           bool is_short);
 /* Whether the pool's threads should each call CBLAS on items of this many multiplications. Larger
  * ones run one after another, on CBLAS's own threads. */
 bool is_cblas_item_small(double multiplications);
+
+/* operands.c */
+
+/* Whether an operand that the call is sure to use is a null pointer. */
+bool lacks_operand(const struct call *call);
+/* For a call whose turn has come: first the scalars, and when those are values, the others. Each
+ * names on stderr an operand that lies outside the process's memory. */
+enum status check_scalars(const struct call *call);
+enum status check_operands(const struct call *call);
+/* Whether item_address can be used on all of the call's operands. */
+bool has_readable_arrays(const struct call *call);
+
+/* batch.c */
 
 typedef void item_function(const struct call *item, void *scratch, bool may_use_pool);
 

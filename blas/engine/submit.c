@@ -1,6 +1,4 @@
 /* Puts a checked call on its stream, and hands it to its family's driver when its turn comes. */
-#include <pthread.h>
-
 #include "blas/engine/engine.h"
 #include "runtime/core/device.h"
 
@@ -18,10 +16,6 @@ void heddle_blas_begin(struct call *call, const char *name, enum routine routine
     *call = defaults;
     call->name = name;
     call->routine = routine;
-}
-
-static bool is_unread(const struct operand *scalar) {
-    return scalar->is_given && !scalar->is_per_row;
 }
 
 static bool has_unread_scalars(const struct call *call) {
@@ -52,35 +46,8 @@ static bool is_empty(const struct call *call) {
            (call->routine == ROUTINE_GETRS && call->k == 0);
 }
 
-/* An array of pointers is in device memory, so it can be read only when the call runs. */
-static bool is_missing(const struct call *call, const struct operand *operand, bool is_read,
-                       bool is_running) {
-    if (!operand->is_given || !(is_read || operand->is_output))
-        return false;
-    if (operand->address == NULL)
-        return true;
-    for (int64_t index = 0; operand->is_indirect && is_running && index < call->batch_count;
-         index++)
-        if (((void **)operand->address)[index] == NULL)
-            return true;
-    return false;
-}
-
-static bool lacks_operand(const struct call *call, bool is_running) {
-    bool is_known = !has_unread_scalars(call);
-    bool by_alpha = is_known && reads_inputs(call);
-    bool by_beta = is_known && (call->beta_value != 0 || call->beta.is_per_row);
-    if (call->epilogue & (STEP_SUM_A | STEP_SUM_B))
-        by_alpha = call->k != 0;
-    return is_missing(call, &call->a, by_alpha, is_running) ||
-           is_missing(call, &call->b, call->routine == ROUTINE_GEAM ? by_beta : by_alpha,
-                      is_running) ||
-           is_missing(call, &call->c, by_beta, is_running) ||
-           is_missing(call, &call->d, true, is_running) ||
-           is_missing(call, &call->bias, true, is_running) ||
-           is_missing(call, &call->auxiliary, true, is_running) ||
-           is_missing(call, &call->x, by_alpha, is_running) ||
-           is_missing(call, &call->y, by_alpha, is_running);
+static bool is_null(const struct operand *scalar) {
+    return scalar->is_given && scalar->address == NULL;
 }
 
 /* A rough count, for one item. */
@@ -140,27 +107,18 @@ static enum status run_family(const struct call *call) {
     }
 }
 
-static enum status run_exclusively(const struct call *call) {
-    static pthread_mutex_t cblas_lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&cblas_lock);
-    enum status status = run_family(call);
-    pthread_mutex_unlock(&cblas_lock);
-    return status;
-}
-
 static enum status run_call(const void *payload) {
     const struct call *call = payload;
     if (has_unread_scalars(call)) {
+        RETURN_IF_FAILED(check_scalars(call));
         struct call copy = *call;
         read_scalars(&copy, true);
         return run_call(&copy);
     }
-    if (call->n > 0 && lacks_operand(call, true)) {
-        heddle_report("%s: an operand is a null pointer", call->name);
-        return STATUS_ILLEGAL_ADDRESS;
-    }
-    enum status status = is_cblas_thread_safe() ? run_family(call) : run_exclusively(call);
-    if (status != STATUS_OK)
+    enum status status = check_operands(call);
+    if (status == STATUS_OK)
+        status = run_with_cblas(run_family, call, is_short(call));
+    if (status == STATUS_OUT_OF_MEMORY)
         heddle_report("%s: no memory for its intermediate results", call->name);
     return status;
 }
@@ -181,23 +139,35 @@ static enum status bind_context(int device) {
     return heddle_context_set_current(context);
 }
 
-bool heddle_blas_find_device(int *device) {
+static enum status find_device(int *device) {
     struct context_info info;
-    if (bind_context(0) != STATUS_OK || heddle_context_info(NULL, &info) != STATUS_OK)
-        return false;
+    RETURN_IF_FAILED(bind_context(0));
+    RETURN_IF_FAILED(heddle_context_info(NULL, &info));
     *device = info.device;
-    return true;
+    return STATUS_OK;
+}
+
+bool heddle_blas_find_device(int *device) {
+    return find_device(device) == STATUS_OK;
+}
+
+cublasStatus_t heddle_blas_open(int *device) {
+    enum status status = find_device(device);
+    if (status != STATUS_OK && status != STATUS_OUT_OF_MEMORY)
+        return CUBLAS_STATUS_NOT_INITIALIZED;
+    return status == STATUS_OK && prepare_cblas() ? CUBLAS_STATUS_SUCCESS
+                                                  : CUBLAS_STATUS_ALLOC_FAILED;
 }
 
 cublasStatus_t heddle_blas_submit(struct call *call, struct submission submission) {
-    if (is_missing(call, &call->alpha, true, false) || is_missing(call, &call->beta, true, false))
+    if (is_null(&call->alpha) || is_null(&call->beta))
         return CUBLAS_STATUS_INVALID_VALUE;
     read_scalars(call, false);
     if (is_empty(call)) {
         if (routine_info(call->routine)->family != FAMILY_VECTOR || !call->result.is_given)
             return CUBLAS_STATUS_SUCCESS;
         call->n = 0; /* the result is 0 */
-    } else if (lacks_operand(call, false)) {
+    } else if (lacks_operand(call)) {
         return CUBLAS_STATUS_INVALID_VALUE;
     }
     if (submission.has_host_results && routine_info(call->routine)->family == FAMILY_ROTATION) {
@@ -215,5 +185,7 @@ cublasStatus_t heddle_blas_submit(struct call *call, struct submission submissio
     enum status status = heddle_task_submit(submission.stream, &task);
     if (lacks_context(status) && bind_context(submission.device) == STATUS_OK)
         status = heddle_task_submit(submission.stream, &task);
+    if (status == STATUS_OUT_OF_MEMORY && heddle_context_require_current(NULL) != status)
+        return CUBLAS_STATUS_ALLOC_FAILED; /* it is not sticky, and nothing was queued */
     return status == STATUS_OK ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }

@@ -8,8 +8,9 @@ cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle) {
     int device;
     if (handle == NULL)
         return CUBLAS_STATUS_INVALID_VALUE;
-    if (!heddle_blas_find_device(&device))
-        return CUBLAS_STATUS_NOT_INITIALIZED;
+    cublasStatus_t status = heddle_blas_open(&device);
+    if (status != CUBLAS_STATUS_SUCCESS)
+        return status;
     if (!(*handle = malloc(sizeof **handle)))
         return CUBLAS_STATUS_ALLOC_FAILED;
     (*handle)->device = device;

@@ -1,6 +1,7 @@
 /* An array is device memory in rows, whose address the program never learns. */
 #include "runtime/core/internal/allocations.h"
 #include "runtime/core/internal/arrays.h"
+#include "runtime/core/internal/capture.h"
 #include "runtime/core/internal/handles.h"
 
 enum {
@@ -173,7 +174,8 @@ static enum status destroy(struct array *array, bool is_mipmap) {
     RETURN_IF_FAILED(check_array(array, is_mipmap));
     if (array->role == ARRAY_LEVEL) /* which lives as long as its mipmap */
         return STATUS_OK;
-    RETURN_IF_FAILED(heddle_context_synchronize(array->context));
+    RETURN_IF_FAILED(capture_check_unsafe_call());
+    RETURN_IF_FAILED(context_drain(array->context));
     if (!handle_withdraw(&arrays, array))
         return STATUS_INVALID_HANDLE;
     release(array);

@@ -129,7 +129,7 @@ enum status heddle_context_destroy(struct context *context) {
     RETURN_IF_FAILED(check_initialized());
     if (context == NULL)
         return STATUS_INVALID_VALUE;
-    if (is_in_host_call())
+    if (!can_wait())
         return STATUS_NOT_PERMITTED;
     if (!is_context(context) || context->is_primary || !handle_withdraw(&contexts, context))
         return STATUS_INVALID_CONTEXT;

@@ -10,7 +10,7 @@
 static _Atomic enum status start_status = STATUS_NOT_INITIALIZED;
 static _Atomic bool is_forked;
 static struct settings settings;
-static struct device_properties *devices;
+static struct device_properties devices[MAX_DEVICES];
 static int device_count;
 
 static void identify(struct device_properties *device, int number) {
@@ -27,36 +27,39 @@ static void mark_forked(void) {
     start_status = STATUS_NOT_INITIALIZED;
 }
 
+/* May be called again after it has run out of memory. */
 static enum status start(void) {
+    static bool has_settings;
     int numbers[MAX_DEVICES];
-    struct device_properties model;
-    if (!read_settings(&settings) || !read_visible_devices(numbers, &device_count) ||
-        !read_profile(&model))
+    if (!has_settings && !read_settings(&settings))
         return STATUS_INVALID_VALUE;
+    has_settings = true;
+    if (!read_visible_devices(numbers, &device_count))
+        return STATUS_INVALID_VALUE;
+    RETURN_IF_FAILED(read_profile(&devices[0]));
     if (device_count == 0)
         return STATUS_NO_DEVICE;
 
-    devices = calloc(device_count, sizeof(*devices));
-    if (devices == NULL || !pool_initialize(settings.is_shuffled ? 1 : count_processors()) ||
-        pthread_atfork(NULL, NULL, mark_forked) != 0)
+    if (pthread_atfork(NULL, NULL, mark_forked) != 0 ||
+        !pool_initialize(settings.is_shuffled ? 1 : count_processors()))
         return STATUS_OUT_OF_MEMORY;
     if (settings.is_shuffled)
         pool_shuffle(settings.schedule_seed);
     for (int i = 0; i < device_count; i++) {
-        devices[i] = model;
+        devices[i] = devices[0];
         identify(&devices[i], numbers[i]);
     }
     return STATUS_OK;
 }
 
-static void start_once(void) {
-    start_status = start();
-}
-
 enum status heddle_initialize(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (start_status == STATUS_NOT_INITIALIZED)
-        pthread_once(&once, start_once);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (start_status != STATUS_OK && !is_forked) {
+        pthread_mutex_lock(&lock);
+        if (start_status == STATUS_NOT_INITIALIZED || start_status == STATUS_OUT_OF_MEMORY)
+            start_status = start();
+        pthread_mutex_unlock(&lock);
+    }
     if (is_forked) {
         static atomic_flag is_reported = ATOMIC_FLAG_INIT;
         if (!atomic_flag_test_and_set(&is_reported))
@@ -127,8 +130,9 @@ enum status heddle_device_attribute(int device, int attribute, int *value) {
 
 enum status heddle_list_devices(struct device_properties list[MAX_DEVICES], int *count) {
     struct device_properties model;
-    if (!read_device_count(count) || !read_profile(&model))
+    if (!read_device_count(count))
         return STATUS_INVALID_VALUE;
+    RETURN_IF_FAILED(read_profile(&model));
     for (int i = 0; i < *count; i++) {
         list[i] = model;
         identify(&list[i], i);

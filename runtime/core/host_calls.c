@@ -9,15 +9,9 @@ static struct {
     struct command *first, *last;
 } calls; /* guarded by the scheduler's lock */
 
-static _Thread_local bool is_calling_thread;
-
-bool is_in_host_call(void) {
-    return is_calling_thread;
-}
-
 static void run_calls(void *unused) {
     (void)unused;
-    is_calling_thread = true;
+    forbid_waits(1);
     for (;;) {
         semaphore_wait(&calls.pending);
         scheduler_lock();

@@ -11,7 +11,6 @@
 
 enum {
     /* A launch that should end within this time is quicker done than handed over. */
-
     SHORT_NANOSECONDS = 1500,
     /* So that a large grid that once returned at once is still spread over the pool. */
     LEAST_BLOCK_NANOSECONDS = 4,
@@ -68,7 +67,7 @@ static void update_estimate(const struct launch *launch, uint64_t spent_nanoseco
                           memory_order_relaxed);
 }
 
-static enum status finish_launch(void *payload, uint64_t spent_nanoseconds) {
+enum status status_of_execution(enum execution_error error) {
     static const enum status statuses[] = {
         [EXECUTION_OK] = STATUS_OK,
         [EXECUTION_ILLEGAL_ADDRESS] = STATUS_ILLEGAL_ADDRESS,
@@ -80,9 +79,13 @@ static enum status finish_launch(void *payload, uint64_t spent_nanoseconds) {
         [EXECUTION_OUT_OF_MEMORY] = STATUS_OUT_OF_MEMORY,
         [EXECUTION_TIMEOUT] = STATUS_LAUNCH_TIMEOUT,
     };
+    return statuses[error];
+}
+
+static enum status finish_launch(void *payload, uint64_t spent_nanoseconds) {
     const struct launch *launch = payload;
     update_estimate(launch, spent_nanoseconds);
-    return statuses[launch->execution.error];
+    return status_of_execution(launch->execution.error);
 }
 
 static void label_launch(const void *payload, struct work_label *label) {

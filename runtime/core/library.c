@@ -38,10 +38,23 @@ static enum status build_program(struct library *library, struct diagnostic *dia
                : out_of_memory(diagnostic);
 }
 
+static void free_program(struct library *library) {
+    free(library->kernels);
+    free(library->managed_addresses);
+    ptx_free(library->program);
+    library->kernels = NULL;
+    library->managed_addresses = NULL;
+    library->program = NULL;
+}
+
+/* For lack of memory it stays unread, and its next use tries again. */
 static enum status read_library(struct library *library, struct diagnostic *diagnostic) {
     library->status = build_program(library, diagnostic);
-    library->is_read = true;
-    sources_free(&library->sources);
+    library->is_read = library->status != STATUS_OUT_OF_MEMORY;
+    if (library->status != STATUS_OK)
+        free_program(library);
+    if (library->is_read || library->unread != NULL)
+        sources_free(&library->sources);
     return library->status;
 }
 
@@ -67,9 +80,7 @@ static enum status fill(struct library *library, const struct code_image *images
 }
 
 static void free_library(struct library *library) {
-    for (uint32_t i = 0; library->status == STATUS_OK && library->program != NULL &&
-                         i < library->program->symbol_count;
-         i++) {
+    for (uint32_t i = 0; library->program != NULL && i < library->program->symbol_count; i++) {
         if (library->kernels[i] != NULL) {
             kernel_release_versions(library->kernels[i]);
             handle_free(&kernels, library->kernels[i]);
@@ -77,11 +88,9 @@ static void free_library(struct library *library) {
         if (library->managed_addresses[i] != NULL)
             free_variable(library->managed_addresses[i]);
     }
-    free(library->kernels);
-    free(library->managed_addresses);
+    free_program(library);
     free(library->unread);
     sources_free(&library->sources);
-    ptx_free(library->program);
     handle_free(&libraries, library);
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/core/internal/state.h"
 #include "runtime/core/internal/threads.h"
 #include "support/macros.h"
+#include "support/memory_caps.h"
 
 enum { MOST_CPUS = 1 << 13, MOST_THREADS = 1024 };
 
@@ -127,6 +128,7 @@ unsigned count_processors(void) {
 
 uint64_t measure_host_memory(void) {
     uint64_t size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    size = apply_quota(size, memory_cap(), 1);
     uint64_t limit[2];
     read_numbers("/memory", "memory.limit_in_bytes", limit);
     return apply_group_quotas(apply_quota(size, limit[0], 1), "memory.max");

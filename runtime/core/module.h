@@ -32,7 +32,7 @@ HEDDLE_EXPORT enum status heddle_library_load(const struct code_image *images, s
                                               struct diagnostic *diagnostic);
 /* Waits for the contexts that use the library, and unloads its modules. */
 HEDDLE_EXPORT enum status heddle_library_unload(struct library *library);
-/* The same, for a program that may be exiting: if some work might never end, the library stays. */
+/* The same, for a caller that cannot fail: if some work might never end, the library stays. */
 HEDDLE_EXPORT void heddle_library_abandon(struct library *library);
 HEDDLE_EXPORT enum status heddle_library_get_kernel(struct library *library, const char *name,
                                                     struct kernel **kernel);

@@ -37,7 +37,9 @@ static struct {
     alignas(CACHE_LINE) _Atomic uint32_t progress; /* and this one also when a wait may be over */
 
     alignas(CACHE_LINE) unsigned size;
-    bool *is_seat_taken; /* but for the host's */
+    bool *is_seat_taken;    /* but for the host's */
+    struct worker *workers; /* room for one in each seat */
+    unsigned worker_count;
     struct link sleeping_workers;
     bool has_monitor;
     sem_t monitor_wake;
@@ -55,6 +57,7 @@ static struct {
 } shuffle;
 
 static _Thread_local const struct turn *current_turn;
+static _Thread_local int wait_bans;
 
 static void run_worker(void *argument);
 static void run_monitor(void *unused);
@@ -62,8 +65,12 @@ static void run_monitor(void *unused);
 bool pool_initialize(unsigned processors) {
     pool.size = processors;
     pool.free_seats = processors - 1;
-    pool.is_seat_taken = calloc(processors, sizeof(bool));
-    return pool.is_seat_taken != NULL && sem_init(&pool.monitor_wake, 0, 0) == 0;
+    free(pool.is_seat_taken); /* from an earlier try */
+    free(pool.workers);
+    pool.is_seat_taken = calloc(processors, sizeof(*pool.is_seat_taken));
+    pool.workers = calloc(processors, sizeof(*pool.workers));
+    return pool.is_seat_taken != NULL && pool.workers != NULL &&
+           sem_init(&pool.monitor_wake, 0, 0) == 0;
 }
 
 unsigned pool_size(void) {
@@ -105,6 +112,14 @@ static void release_if_overdue(void) {
         shuffle.is_released = true;
         shuffle.hold_nanoseconds /= 2;
     }
+}
+
+void forbid_waits(int change) {
+    wait_bans += change;
+}
+
+bool can_wait(void) {
+    return wait_bans == 0;
 }
 
 void scheduler_lock(void) {
@@ -160,19 +175,35 @@ static struct job *job_of(struct link *link) {
     return CONTAINER_OF(link, struct job, link);
 }
 
+/* It starts asleep. */
+static bool add_worker(void) {
+    struct worker *worker = &pool.workers[pool.worker_count];
+    if (sem_init(&worker->wake, 0, 0) != 0 ||
+        !start_known_thread(&worker->thread, "heddle-worker", run_worker, worker))
+        return false;
+    pool.worker_count++;
+    list_append(&pool.sleeping_workers, &worker->link);
+    return true;
+}
+
+bool pool_provide_threads(void) {
+    if (!pool.has_monitor)
+        pool.has_monitor = start_thread("heddle-monitor", run_monitor, NULL);
+    return pool.has_monitor && (pool.worker_count != 0 || add_worker());
+}
+
 static bool wake_worker(int seat) {
-    if (!list_is_empty(&pool.sleeping_workers)) {
-        struct link *link = list_take_first(&pool.sleeping_workers);
-        struct worker *worker = CONTAINER_OF(link, struct worker, link);
-        worker->seat = seat;
-        /* Linux likes to wake a thread on its waker's CPU, and the two then take turns there for
-         * milliseconds. Only for the host's seat is that CPU about to be free. */
-        if (seat != HOST_SEAT)
-            steer_away_from_here(worker->thread);
-        sem_post(&worker->wake);
-        return true;
-    }
-    return start_thread("heddle-worker", run_worker, (void *)(intptr_t)seat);
+    if (list_is_empty(&pool.sleeping_workers) && !add_worker())
+        return false;
+    struct link *link = list_take_first(&pool.sleeping_workers);
+    struct worker *worker = CONTAINER_OF(link, struct worker, link);
+    worker->seat = seat;
+    /* Linux likes to wake a thread on its waker's CPU, and the two then take turns there for
+     * milliseconds. Only for the host's seat is that CPU about to be free. */
+    if (seat != HOST_SEAT)
+        steer_away_from_here(worker->thread);
+    sem_post(&worker->wake);
+    return true;
 }
 
 /* Seats more workers, if the listed jobs can use them. If no thread can be started, the monitor
@@ -220,21 +251,15 @@ static void announce_job(void) {
     recruit();
 }
 
-static void wake_monitor(void) {
-    if (pool.has_monitor)
-        sem_post(&pool.monitor_wake);
-    else
-        pool.has_monitor = start_thread("heddle-monitor", run_monitor, NULL);
-    pool.is_monitor_awake = pool.has_monitor;
-}
-
 void pool_start(struct job *job) {
     pool.active_jobs++;
     job->number = pool.started_jobs++;
     list_job(job);
     announce_job();
-    if (!pool.is_monitor_awake)
-        wake_monitor();
+    if (!pool.is_monitor_awake && pool_provide_threads()) {
+        pool.is_monitor_awake = true;
+        sem_post(&pool.monitor_wake);
+    }
 }
 
 void pool_check_waiters(void) {
@@ -273,7 +298,9 @@ static enum turn_end take_turn(struct job *job, int seat) {
 
     const struct turn *outer = current_turn;
     current_turn = &turn;
+    forbid_waits(1);
     enum turn_end end = job_take_turn(&turn);
+    forbid_waits(-1);
     current_turn = outer;
 
     scheduler_lock();
@@ -353,21 +380,20 @@ static void work_in_seat(int seat) {
 }
 
 static void run_worker(void *argument) {
-    struct worker worker = {.thread = pthread_self(), .seat = (int)(intptr_t)argument};
-    sem_init(&worker.wake, 0, 0);
+    struct worker *worker = argument;
     for (;;) {
+        semaphore_wait(&worker->wake);
+        if (worker->seat != HOST_SEAT)
+            adopt_process_affinity();
         scheduler_lock();
         /* In the host's seat it listens as a host does, to leave as soon as all work has ended. */
-        pool.spinning_hosts += worker.seat == HOST_SEAT;
-        work_in_seat(worker.seat);
-        pool.spinning_hosts -= worker.seat == HOST_SEAT;
+        pool.spinning_hosts += worker->seat == HOST_SEAT;
+        work_in_seat(worker->seat);
+        pool.spinning_hosts -= worker->seat == HOST_SEAT;
         pool.idle_workers--;
-        leave_seat(worker.seat);
-        list_append(&pool.sleeping_workers, &worker.link);
+        leave_seat(worker->seat);
+        list_append(&pool.sleeping_workers, &worker->link);
         scheduler_unlock();
-        semaphore_wait(&worker.wake);
-        if (worker.seat != HOST_SEAT)
-            adopt_process_affinity();
     }
 }
 
@@ -396,11 +422,11 @@ static void watch_host_seat(void) {
 static void run_monitor(void *unused) {
     (void)unused;
     for (;;) {
+        semaphore_wait(&pool.monitor_wake);
         scheduler_lock();
         watch_host_seat();
         pool.is_monitor_awake = false;
         scheduler_unlock();
-        semaphore_wait(&pool.monitor_wake);
     }
 }
 

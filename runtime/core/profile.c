@@ -193,23 +193,26 @@ static bool read_key(struct reader *reader) {
         scalar(reader));
 }
 
-static bool apply_profile(const struct profile_text *profile, struct device_properties *device) {
+static enum status apply_profile(const struct profile_text *profile,
+                                 struct device_properties *device) {
     struct reader reader = {.name = profile->name, .device = device};
     if (!yaml_parser_initialize(&reader.parser))
-        return false;
+        return STATUS_OUT_OF_MEMORY;
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)profile->text,
                                  profile->size);
     bool is_valid = advance(&reader) && expect(&reader, YAML_DOCUMENT_START_EVENT, "a profile") &&
                     read_mapping(&reader, read_key) && advance(&reader) &&
                     expect(&reader, YAML_STREAM_END_EVENT, "one profile only") &&
                     ((reader.seen_keys & 1) || refuse(&reader, "a profile needs \"version: 1\""));
+    enum status failure =
+        reader.parser.error == YAML_MEMORY_ERROR ? STATUS_OUT_OF_MEMORY : STATUS_INVALID_VALUE;
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     size_t line = 0;
     const char *pitfall = is_valid ? NULL : find_yaml_pitfall(profile->text, profile->size, &line);
     if (pitfall != NULL)
         heddle_report("%s:%zu: note: %s", profile->name, line, pitfall);
-    return is_valid;
+    return is_valid ? STATUS_OK : failure;
 }
 
 static const struct profile_text *find_built_in(const char *name) {
@@ -219,21 +222,24 @@ static const struct profile_text *find_built_in(const char *name) {
     return NULL;
 }
 
-static bool apply_over_built_in(const struct profile_text *profile,
-                                struct device_properties *device) {
-    if (!apply_profile(profile, device))
-        return false;
+static enum status apply_over_built_in(const struct profile_text *profile,
+                                       struct device_properties *device) {
+    RETURN_IF_FAILED(apply_profile(profile, device));
     char name[16];
     snprintf(name, sizeof(name), "%u.%u", capability_of(device) / 10, capability_of(device) % 10);
     const struct profile_text *base = find_built_in(name);
-    return base == NULL || (apply_profile(base, device) && apply_profile(profile, device));
+    if (base == NULL)
+        return STATUS_OK;
+    RETURN_IF_FAILED(apply_profile(base, device));
+    return apply_profile(profile, device);
 }
 
-static bool apply_file(const char *path, struct device_properties *device) {
+static enum status apply_file(const char *path, struct device_properties *device) {
     char *text = malloc(LARGEST_PROFILE + 1);
     FILE *file = text != NULL ? fopen(path, "re") : NULL;
     size_t size = file != NULL ? fread(text, 1, LARGEST_PROFILE + 1, file) : 0;
-    bool is_valid = false;
+    enum status status =
+        file == NULL && errno == ENOMEM ? STATUS_OUT_OF_MEMORY : STATUS_INVALID_VALUE;
     if (file == NULL || ferror(file))
         heddle_report("HEDDLE_PROFILE is \"%s\", which is not 7.5, 8.0, 8.6, 8.9 or a file that "
                       "can be read: %s",
@@ -241,20 +247,20 @@ static bool apply_file(const char *path, struct device_properties *device) {
     else if (size > LARGEST_PROFILE)
         heddle_report("%s: error: a profile has at most %d bytes", path, LARGEST_PROFILE);
     else
-        is_valid = apply_over_built_in(&(struct profile_text){path, text, size}, device);
+        status = apply_over_built_in(&(struct profile_text){path, text, size}, device);
     if (file != NULL)
         fclose(file);
     free(text);
-    return is_valid;
+    return status;
 }
 
-bool read_profile(struct device_properties *device) {
+enum status read_profile(struct device_properties *device) {
     *device =
         (struct device_properties){.name = "heddle CPU", .memory_size = measure_host_memory()};
     memcpy(device->attributes, default_attributes, sizeof(default_attributes));
     device->attributes[DEVICE_MULTIPROCESSOR_COUNT] = (int)count_processors();
     if (device->attributes[DEVICE_MULTIPROCESSOR_COUNT] == 0)
-        return false;
+        return STATUS_INVALID_VALUE;
 
     const char *name = read_variable("HEDDLE_PROFILE", "8.6");
     const struct profile_text *built_in = find_built_in(name);

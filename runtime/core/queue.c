@@ -276,7 +276,9 @@ static bool run_here(struct stream *stream, const struct work *work) {
     bool is_timed = work->shape.unit_nanoseconds != 0 && work->kind->finish != NULL;
     uint64_t start = is_timed || command.traced_since != 0 ? monotonic_nanoseconds() : 0;
     struct block_range range = {.end = work->shape.count};
+    forbid_waits(1);
     work->kind->run(work->payload, &range, 0);
+    forbid_waits(-1);
     uint64_t spent = is_timed ? monotonic_nanoseconds() - start : 0;
 
     scheduler_lock();
@@ -374,7 +376,7 @@ enum status queue_submit_source(struct stream *stream, struct work_source *sourc
 
 /* The marker to wait for before the host goes on. */
 static struct marker limit_depth(struct stream *stream) {
-    if (stream->depth < DEEPEST_QUEUE || is_in_host_call())
+    if (stream->depth < DEEPEST_QUEUE || !can_wait())
         return (struct marker){0};
     const struct command *command = stream->first;
     for (unsigned i = stream->depth; i > DEEPEST_QUEUE / 2; i--)
@@ -397,8 +399,8 @@ static enum status refuse(const struct work *work, enum status status) {
 
 /* The host's touches of device memory show only while no work runs. So it waits, if that's safe. */
 static bool should_end_first(const struct stream *stream, const struct work *work) {
-    return (enabled_checks & CHECKS_HOST) != 0 && work->shape.resident_limit == 0 &&
-           !is_in_host_call() && stream_is_clear(stream);
+    return (enabled_checks & CHECKS_HOST) != 0 && work->shape.resident_limit == 0 && can_wait() &&
+           stream_is_clear(stream);
 }
 
 static enum status submit_work(struct stream *stream, const struct work *work, bool wait) {
@@ -408,7 +410,7 @@ static enum status submit_work(struct stream *stream, const struct work *work, b
             executor_host_synchronised();
         return wait ? context->error : STATUS_OK;
     }
-    if (wait && is_in_host_call())
+    if (wait && !can_wait())
         return refuse(work, STATUS_NOT_PERMITTED);
     struct command *command = create_work_command(stream, work);
     if (command == NULL)
@@ -416,7 +418,7 @@ static enum status submit_work(struct stream *stream, const struct work *work, b
 
     scheduler_lock();
     bool ends_first = wait || should_end_first(stream, work);
-    enum status status = add_implicit_waits(stream);
+    enum status status = pool_provide_threads() ? add_implicit_waits(stream) : STATUS_OUT_OF_MEMORY;
     struct marker marker = {0};
     if (status == STATUS_OK) {
         marker = push(stream, command);

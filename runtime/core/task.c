@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "runtime/core/internal/queue.h"
+#include "runtime/exec/probe.h"
 
 struct task_payload {
     const void *argument;
@@ -88,6 +89,10 @@ void heddle_task_note_access(const struct checked_work *checks, enum task_access
         checker_note_copy(checks, (void *)address, NULL, size);
     else
         checker_note_unknown_write(address, size);
+}
+
+enum status heddle_probe_memory(const void *address, size_t size, bool writes) {
+    return status_of_execution(probe_memory(address, size, writes));
 }
 
 static enum status run_loop_part(const void *argument) {

@@ -5,8 +5,8 @@
 #include "runtime/core/stream.h"
 
 /* Runs on a pool thread or a host thread, with the default floating-point state. It makes no call
- * to the core but heddle_parallel_for and heddle_processor_count. A status other than STATUS_OK
- * becomes the context's sticky error. */
+ * to the core but heddle_memory_find and those that follow heddle_task_submit here. A status other
+ * than STATUS_OK becomes the context's sticky error. */
 typedef enum status task_function(const void *payload);
 
 /* Called under the checker only, just before the task runs, to say what memory it will touch. */
@@ -28,6 +28,9 @@ struct task {
 };
 
 HEDDLE_EXPORT enum status heddle_task_submit(struct stream *stream, const struct task *task);
+
+/* STATUS_ILLEGAL_ADDRESS if the access would fault. It touches each page, and changes nothing. */
+HEDDLE_EXPORT enum status heddle_probe_memory(const void *address, size_t size, bool writes);
 
 /* Calls `body` on disjoint ranges that cover 0 to `count`, across the pool and on the caller, and
  * returns when all are done. `item_nanoseconds` is a rough cost of one item, or 0 if unknown. */

@@ -204,7 +204,7 @@ enum status heddle_texture_destroy(enum object_kind kind, unsigned long long han
     struct object *object = find_object(kind, handle);
     if (object == NULL)
         return STATUS_INVALID_VALUE;
-    RETURN_IF_FAILED(heddle_context_synchronize(object->context));
+    RETURN_IF_FAILED(context_drain(object->context));
     if (!handle_withdraw(&objects, object))
         return STATUS_INVALID_VALUE;
     handle_free(&objects, object);

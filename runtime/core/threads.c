@@ -119,10 +119,14 @@ static bool create_thread(pthread_t *thread, size_t stack_size, struct thread_st
     return is_created;
 }
 
+bool start_known_thread(pthread_t *thread, const char *name, void (*run)(void *), void *argument) {
+    return create_thread(thread, THREAD_STACK_SIZE, (struct thread_start){name, run, argument}) &&
+           pthread_detach(*thread) == 0;
+}
+
 bool start_thread(const char *name, void (*run)(void *), void *argument) {
     pthread_t thread;
-    return create_thread(&thread, THREAD_STACK_SIZE, (struct thread_start){name, run, argument}) &&
-           pthread_detach(thread) == 0;
+    return start_known_thread(&thread, name, run, argument);
 }
 
 bool run_on_large_stack(void (*run)(void *), void *argument) {

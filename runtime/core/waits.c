@@ -40,7 +40,7 @@ static bool is_context_done(const struct waiter *waiter) {
 
 /* Takes the scheduler's lock held, and releases it. */
 static enum status wait_and_unlock(struct waiter *waiter) {
-    bool is_permitted = !is_in_host_call() || waiter->is_over(waiter);
+    bool is_permitted = can_wait() || waiter->is_over(waiter);
     if (is_permitted)
         pool_wait(waiter);
     queue_unlock();

@@ -6,6 +6,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "runtime/cudart/front.h"
@@ -30,6 +31,7 @@ struct fat_binary {
     const void *image;
     struct library *library;
     struct host_symbol *symbols;
+    atomic_bool watches_exit;
 };
 
 static struct {
@@ -156,11 +158,18 @@ void __cudaRegisterManagedVar(void **handle, void **host_pointer, char *device_a
     register_symbol(handle, host_pointer, name, ROLE_MANAGED, size);
 }
 
+static atomic_bool is_exiting;
+
+static void note_exit(void) {
+    is_exiting = true;
+}
+
 /* The program's own fat binaries stay until the process ends, so that a static destructor which
- * runs after nvcc's exit handler can still launch kernels and read managed variables. */
+ * runs after nvcc's exit handler can still launch kernels and read managed variables. At exit so do
+ * a library's, since unloading would wait for the kernels that are running. */
 void __cudaUnregisterFatBinary(void **handle) {
     struct fat_binary *binary = (struct fat_binary *)handle;
-    if (binary == NULL)
+    if (binary == NULL || is_exiting)
         return;
     const struct link_map *file = file_holding(binary->image);
     if (file != NULL && file->l_name[0] == '\0')
@@ -207,6 +216,9 @@ char __cudaInitModule(void **handle) {
 }
 
 static enum status load_kernel(struct host_symbol *symbol) {
+    /* A handler that is added now runs before the one that unregisters this binary. */
+    if (!atomic_exchange(&symbol->owner->watches_exit, true))
+        (void)atexit(note_exit);
     struct kernel *kernel;
     enum status status = heddle_library_get_kernel(symbol->owner->library, symbol->name, &kernel);
     if (status == STATUS_OK)

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "support/sanitizers.h"
+
 enum {
     MOST_ARGUMENTS = 32, /* CUDA's limit: later conversions are printed as they stand */
     WIDEST_FIELD = 1 << 20,
@@ -22,11 +24,8 @@ struct conversion {
     const char *flags, *width, *precision, *size, *type; /* each ends where the next starts */
 };
 
-/* These two read wherever the kernel says, so the sanitizers must leave them alone. */
-#define READS_KERNEL_MEMORY __attribute__((no_sanitize("address", "undefined", "thread"), noinline))
-
-READS_KERNEL_MEMORY
-const char *checked_string(struct workspace *workspace, uint64_t address, size_t limit) {
+UNSANITIZED const char *checked_string(struct workspace *workspace, uint64_t address,
+                                       size_t limit) {
     const volatile char *text = (const volatile char *)(uintptr_t)address;
     workspace->in_library = false;
     for (size_t i = 0; i < limit && text[i] != '\0'; i++)
@@ -35,8 +34,7 @@ const char *checked_string(struct workspace *workspace, uint64_t address, size_t
     return (const char *)text;
 }
 
-READS_KERNEL_MEMORY
-static uint64_t take_argument(struct printer *printer, size_t size) {
+UNSANITIZED static uint64_t take_argument(struct printer *printer, size_t size) {
     uintptr_t address = ROUND_UP(printer->next_argument, size);
     printer->next_argument = address + size;
     printer->argument_count++;

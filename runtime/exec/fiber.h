@@ -5,31 +5,25 @@
 #include <stddef.h>
 
 #include "runtime/exec/machine.h"
+#include "support/sanitizers.h"
 
-#ifdef __has_feature
-#define HAS_FEATURE(name) __has_feature(name)
-#else
-#define HAS_FEATURE(name) 0
-#endif
-#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
-#define UNDER_ASAN
+#if UNDER_ASAN
 #include <sanitizer/asan_interface.h>
 #endif
-#if defined(__SANITIZE_THREAD__) || HAS_FEATURE(thread_sanitizer)
-#define UNDER_TSAN
+#if UNDER_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif
 
 struct fiber {
     void *stack_pointer;
     uint8_t *top;
-#ifdef UNDER_ASAN
+#if UNDER_ASAN
     const void *bottom;
     size_t size;
     void *fake_stack;
     struct fiber *resumed_by;
 #endif
-#ifdef UNDER_TSAN
+#if UNDER_TSAN
     void *identity;
 #endif
 };
@@ -39,11 +33,11 @@ static inline void fiber_create(struct fiber *fiber, uint8_t *bottom, size_t siz
                                 stack_entry *entry, void *argument) {
     *fiber = (struct fiber){.top = bottom + size};
     fiber->stack_pointer = prepare_stack(fiber->top, entry, argument);
-#ifdef UNDER_ASAN
+#if UNDER_ASAN
     fiber->bottom = bottom;
     fiber->size = size;
 #endif
-#ifdef UNDER_TSAN
+#if UNDER_TSAN
     fiber->identity = __tsan_create_fiber(0);
 #endif
 }
@@ -51,18 +45,18 @@ static inline void fiber_create(struct fiber *fiber, uint8_t *bottom, size_t siz
 /* The frames that are left on its stack never return. */
 static inline void fiber_destroy(struct fiber *fiber) {
     (void)fiber;
-#ifdef UNDER_ASAN
+#if UNDER_ASAN
     size_t used = (size_t)(fiber->top - (uint8_t *)fiber->stack_pointer);
     __asan_unpoison_memory_region(fiber->stack_pointer, used);
 #endif
-#ifdef UNDER_TSAN
+#if UNDER_TSAN
     __tsan_destroy_fiber(fiber->identity);
 #endif
 }
 
 static inline void fiber_resumed(struct fiber *fiber) {
     (void)fiber;
-#ifdef UNDER_ASAN
+#if UNDER_ASAN
     struct fiber *previous = fiber->resumed_by;
     __sanitizer_finish_switch_fiber(fiber->fake_stack, &previous->bottom, &previous->size);
 #endif
@@ -70,11 +64,11 @@ static inline void fiber_resumed(struct fiber *fiber) {
 
 /* `from` is the running stack: a fiber, or a zeroed one that stands for the thread's own. */
 static inline uint32_t fiber_switch(struct fiber *from, struct fiber *to, uint32_t value) {
-#ifdef UNDER_ASAN
+#if UNDER_ASAN
     to->resumed_by = from;
     __sanitizer_start_switch_fiber(&from->fake_stack, to->bottom, to->size);
 #endif
-#ifdef UNDER_TSAN
+#if UNDER_TSAN
     from->identity = __tsan_get_current_fiber();
     __tsan_switch_to_fiber(to->identity, 0);
 #endif

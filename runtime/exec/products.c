@@ -10,11 +10,12 @@
 
 #include "runtime/exec/fast_cpu.h"
 #include "support/macros.h"
+#include "support/sanitizers.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
 /* With a sanitizer's check at every access, the unrolled loops take long to compile. */
-#ifdef __SANITIZE_ADDRESS__
+#if UNDER_ASAN || UNDER_TSAN
 #define UNROLLED
 #else
 #define UNROLLED _Pragma("GCC unroll 8")

@@ -3,9 +3,12 @@
 #include <sys/mman.h>
 
 #include "support/macros.h"
+#include "support/memory_caps.h"
 
 static const size_t GUARD_SIZE = (size_t)64 << 10; /* a multiple of every page size */
 static const size_t WINDOW_REACH = (size_t)1 << 32;
+/* Under a lower cap, long guards would take the addresses that the program needs. */
+static const uint64_t ROOMY_ADDRESS_SPACE = UINT64_C(1) << 42;
 
 static bool map_between_guards(struct region *region, size_t size, size_t upper_guard) {
     uint8_t *mapping = mmap(NULL, GUARD_SIZE + size + upper_guard, PROT_NONE,
@@ -24,7 +27,8 @@ static bool map_between_guards(struct region *region, size_t size, size_t upper_
 bool region_map(struct region *region, size_t size, bool is_window) {
     region_unmap(region);
     size = ROUND_UP(size, GUARD_SIZE);
-    return (is_window && map_between_guards(region, size, WINDOW_REACH)) ||
+    bool has_long_guard = is_window && address_space_cap() >= ROOMY_ADDRESS_SPACE;
+    return (has_long_guard && map_between_guards(region, size, WINDOW_REACH)) ||
            map_between_guards(region, size, GUARD_SIZE);
 }
 

@@ -46,16 +46,11 @@ static struct runner *create_runner(void) {
     return NULL;
 }
 
-static struct runner *existing_runner(void) {
+struct runner *existing_runner(void) {
     return atomic_load(&has_key) ? pthread_getspecific(runner_key) : NULL;
 }
 
 struct runner *current_runner(void) {
     struct runner *runner = existing_runner();
     return runner != NULL ? runner : create_runner();
-}
-
-struct workspace *running_workspace(void) {
-    const struct runner *runner = existing_runner();
-    return runner != NULL ? runner->running : NULL;
 }

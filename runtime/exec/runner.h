@@ -2,10 +2,13 @@
 #ifndef HEDDLE_RUNTIME_EXEC_RUNNER_H
 #define HEDDLE_RUNTIME_EXEC_RUNNER_H
 
+#include <setjmp.h>
+
 #include "runtime/exec/workspace.h"
 
 struct runner {
     struct workspace *volatile running;
+    sigjmp_buf *volatile probe; /* where a fault goes, while memory is probed */
     struct workspace *idle;
     struct region signal_stack; /* empty if the thread has one of the host's */
 };
@@ -13,7 +16,7 @@ struct runner {
 /* The calling thread's. NULL if memory is short. */
 struct runner *current_runner(void);
 
-/* NULL unless the calling thread is running a block. A signal handler may call this. */
-struct workspace *running_workspace(void);
+/* NULL if the thread has none yet. A signal handler may call this. */
+struct runner *existing_runner(void);
 
 #endif

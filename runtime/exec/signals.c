@@ -50,7 +50,12 @@ static void pass_on(struct sigaction *displaced, int number, siginfo_t *info, vo
 }
 
 static void handle_signal(uint32_t layer, int number, siginfo_t *info, void *context) {
-    struct workspace *workspace = running_workspace();
+    const struct runner *runner = existing_runner();
+    if (runner != NULL && runner->probe != NULL && info->si_code > 0) {
+        pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
+        siglongjmp(*runner->probe, 1);
+    }
+    struct workspace *workspace = runner != NULL ? runner->running : NULL;
     if (enabled_checks != 0 && workspace == NULL && info->si_code > 0 &&
         checker_handle_fault(info->si_addr, interrupted_at(context)))
         return;

@@ -7,6 +7,7 @@ heddle_add_test(routines LIBRARIES heddle_test_blas
 target_compile_options(test_blas_routines PRIVATE -O0)
 heddle_add_test(programs SOURCES programs.c DEPENDS heddle_cublas12 heddle_cublasLt12
                 LIBRARIES heddle_test_blas heddle_test_driver Threads::Threads ${CMAKE_DL_LIBS})
+heddle_add_test(wild_operands SOURCES wild_operands.c LIBRARIES heddle_test_blas heddle_test_driver)
 
 set(libraries ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 heddle_add_command_test(abi NEEDS_NVCC DEPENDS heddle_cublas heddle_cublasLt

@@ -30,10 +30,17 @@ void pool_poll(void);
 /* Call with 1 before a compilation and -1 after it: that is no such wait. */
 void pool_count_compilation(int change);
 
+/* A thread that is in the middle of a command would wait for itself: in a host function, or in a
+ * signal's handler that has interrupted its work. Call with 1 before, and -1 after. */
+void forbid_waits(int change);
+bool can_wait(void);
+
 /* One lock guards the pool, and all streams and events. The calls below need it. */
 void scheduler_lock(void);
 void scheduler_unlock(void);
 
+/* Starts the monitor and one worker, without which queued work might never run. */
+bool pool_provide_threads(void);
 void pool_start(struct job *job);
 /* Call when a wait may be over, other than from a job's `finished`. */
 void pool_check_waiters(void);

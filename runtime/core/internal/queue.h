@@ -138,6 +138,8 @@ struct command {
     };
 };
 
+enum status status_of_execution(enum execution_error error);
+
 /* From any stream handle to the stream itself. Also reports its context's sticky error. */
 enum status stream_resolve(struct stream *handle, struct stream **stream);
 /* Whether a stream that once had this id is still there. */
@@ -167,7 +169,7 @@ enum status queue_limit_depth(struct stream *stream);
 enum status queue_wait_for_event(struct stream *stream, struct event *event);
 bool queue_is_idle(struct stream *stream);
 
-/* A host thread's waits. In a host function, one that would block gives STATUS_NOT_PERMITTED. */
+/* A host thread's waits. Unless it can_wait, one that would block gives STATUS_NOT_PERMITTED. */
 enum status wait_for_marker(struct marker marker);
 enum status wait_for_stream(struct stream *stream);
 enum status wait_for_context(struct context *context);
@@ -189,6 +191,5 @@ void stream_free(struct stream *stream);
 void queue_unlock(void);
 
 void start_host_call(struct command *command);
-bool is_in_host_call(void);
 
 #endif

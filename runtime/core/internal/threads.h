@@ -36,12 +36,13 @@ unsigned count_processors(void);
 void adopt_process_affinity(void);
 /* Keeps a sleeping thread off the caller's CPU, until it calls the function above. */
 void steer_away_from_here(pthread_t thread);
-/* The machine's memory, or the control group's limit if that is lower. */
+/* The machine's memory, or the process's or its control group's limit if that is lower. */
 uint64_t measure_host_memory(void);
 uint64_t measure_last_cache(void);
 
 /* A detached thread with the default floating-point state, which takes no signal of the host's. */
 bool start_thread(const char *name, void (*run)(void *), void *argument);
+bool start_known_thread(pthread_t *thread, const char *name, void (*run)(void *), void *argument);
 
 /* Runs the compiler's deep recursions on such a thread with a very large stack, and waits. */
 bool run_on_large_stack(void (*run)(void *), void *argument);

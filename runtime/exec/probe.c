@@ -1,0 +1,36 @@
+#include "runtime/exec/probe.h"
+
+#include "runtime/exec/runner.h"
+#include "runtime/exec/signals.h"
+#include "support/sanitizers.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+UNSANITIZED static void touch_pages(uintptr_t start, size_t size, bool writes) {
+    for (uintptr_t at = start; at - start < size; at = (at | (SMALLEST_PAGE - 1)) + 1) {
+        volatile char *byte = (volatile char *)at;
+        char value = *byte;
+        if (writes) /* atomic, in case a neighbour's byte is being written */
+            __atomic_compare_exchange_n(byte, &value, value, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+    }
+}
+
+static bool try_pages(struct runner *runner, const void *address, size_t size, bool writes) {
+    if (sigsetjmp(*runner->probe, false) != 0)
+        return false;
+    touch_pages((uintptr_t)address, size, writes);
+    return true;
+}
+
+enum execution_error probe_memory(const void *address, size_t size, bool writes) {
+    struct runner *runner = current_runner();
+    if (runner == NULL)
+        return EXECUTION_OUT_OF_MEMORY;
+    keep_fault_handler();
+    sigjmp_buf resume;
+    runner->probe = &resume;
+    bool is_accessible = try_pages(runner, address, size, writes);
+    runner->probe = NULL;
+    return is_accessible ? EXECUTION_OK : EXECUTION_ILLEGAL_ADDRESS;
+}

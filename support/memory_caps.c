@@ -1,0 +1,26 @@
+#include "support/memory_caps.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "support/macros.h"
+
+static uint64_t cap_on(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+uint64_t address_space_cap(void) {
+    return cap_on(RLIMIT_AS);
+}
+
+uint64_t memory_cap(void) {
+    uint64_t addresses = address_space_cap(), data = cap_on(RLIMIT_DATA);
+    return MIN_OF(addresses, data);
+}
+
+bool has_headroom(size_t size) {
+    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, size) == 0;
+}

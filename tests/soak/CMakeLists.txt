@@ -1,0 +1,23 @@
+heddle_add_ptx(kernels.ptx SOURCES kernels.cu FLAGS -arch=sm_86)
+
+add_library(soak_chores STATIC chores.c worker.c usage.c)
+target_link_libraries(soak_chores PUBLIC heddle_test_driver heddle_cudart heddle_cublas
+                      Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(soak_chores PRIVATE KERNELS="${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx")
+
+set(suites threads endurance failures limits interrupts)
+foreach(name ${suites})
+  # OpenBLAS maps a buffer for each of its threads, which the caps leave no room for.
+  heddle_add_test(${name} SOURCES ${name}.c LIBRARIES soak_chores USES kernels.ptx
+                  ENVIRONMENT OPENBLAS_NUM_THREADS=2)
+endforeach()
+target_sources(test_soak_failures PRIVATE injection.c sites.c)
+
+foreach(name threads endurance failures)
+  heddle_add_command_test(${name}_long SLOW USES kernels.ptx ENVIRONMENT SOAK=long
+                          COMMAND test_soak_${name} DEPENDS test_soak_${name})
+endforeach()
+
+# The short suites alone, for a build with -DHEDDLE_SANITIZE=thread.
+list(TRANSFORM suites PREPEND test_soak_)
+add_custom_target(soak-tests DEPENDS ${suites})
