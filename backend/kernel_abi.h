@@ -88,11 +88,16 @@ struct kernel_services {
     /* Each gang of a checked kernel calls this first. */
     void (*check_start)(struct gang *gang, const struct check_variable *variables, uint32_t count);
     /* `addresses` is by lane. Unless `is_listed`, it holds only the first lane of each piece.
-     * `values` has an array of WARP_SIZE elements for each of the site's values. */
-    void (*check_access)(struct gang *gang, const struct check_site *site, uint32_t lanes,
-                         uint32_t is_listed, const uint64_t *addresses, const uint8_t *values);
+     * `values` has an array of WARP_SIZE elements for each of the site's values. Returns a
+     * load's taints by lane, which last until the next call. */
+    const uint32_t *(*check_access)(struct gang *gang, const struct check_site *site,
+                                    uint32_t lanes, uint32_t is_listed, const uint64_t *addresses,
+                                    const uint8_t *values);
     void (*check_meeting)(struct gang *gang, const struct check_site *site, uint32_t lanes,
                           const uint32_t *values);
+    /* Returns taints for CHECK_SUM_TAINTS: an array of WARP_SIZE for each sum. */
+    const uint32_t *(*check_note)(struct gang *gang, const struct check_site *site, uint32_t lanes,
+                                  const uint32_t *values);
 };
 
 /* Constant for the length of a launch. */

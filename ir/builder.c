@@ -144,6 +144,7 @@ static struct ir_value access_model(enum ir_op op, struct ir_access access, uint
     return (struct ir_value){.op = op,
                              .space = access.space,
                              .order = access.order,
+                             .mode = (uint8_t)access.mode,
                              .immediate = (uint64_t)access.displacement,
                              .count = count};
 }
@@ -184,6 +185,19 @@ struct ir_value *ir_atomic(struct ir_builder *b, struct ir_access access, enum i
 void ir_fault_if(struct ir_builder *b, struct ir_value *condition, enum ir_fault fault) {
     if (!ir_is_constant(condition, 0))
         IR_EMIT(b, .op = OP_FAULT_IF, .mode = fault, IR_OPERANDS(condition));
+}
+
+void ir_note(struct ir_builder *b, enum check_kind kind, enum ir_space space,
+             struct ir_value *const *values, uint32_t count) {
+    if (!b->function->takes_notes)
+        return;
+    struct ir_value *note = IR_EMIT(b, .op = OP_NOTE, .mode = (uint8_t)kind, .space = space);
+    struct ir_builder before = ir_builder_before(b->function, note);
+    for (uint32_t i = 0; i < count; i++) {
+        ir_append_operand(b->function, note, ir_resize(&before, values[i], I32, false));
+        if (values[i]->type == I64)
+            ir_append_operand(b->function, note, ir_high(&before, values[i]));
+    }
 }
 
 void ir_jump(struct ir_builder *b, struct ir_block *target) {

@@ -5,6 +5,7 @@
 #ifndef HEDDLE_IR_BUILDER_H
 #define HEDDLE_IR_BUILDER_H
 
+#include "ir/checks.h"
 #include "ir/ir.h"
 
 struct ir_builder {
@@ -75,6 +76,7 @@ struct ir_access {
     enum ir_order order;
     struct ir_value *address; /* of ir_address_type(space) */
     int64_t displacement;
+    enum ir_access_mode mode;
 };
 
 void ir_load(struct ir_builder *b, struct ir_access access, enum ir_type type, uint32_t count,
@@ -85,6 +87,13 @@ void ir_store(struct ir_builder *b, struct ir_access access, uint32_t count,
 struct ir_value *ir_atomic(struct ir_builder *b, struct ir_access access, enum ir_atomic operation,
                            struct ir_value *value, struct ir_value *expected);
 void ir_fault_if(struct ir_builder *b, struct ir_value *condition, enum ir_fault fault);
+
+/* Does nothing unless the function takes notes. `space` is that of the note's address. */
+void ir_note(struct ir_builder *b, enum check_kind kind, enum ir_space space,
+             struct ir_value *const *values, uint32_t count);
+#define IR_NOTE(b, kind, space, ...)                            \
+    ir_note(b, kind, space, (struct ir_value *[]){__VA_ARGS__}, \
+            sizeof((struct ir_value *[]){__VA_ARGS__}) / sizeof(struct ir_value *))
 
 void ir_jump(struct ir_builder *b, struct ir_block *target);
 void ir_branch(struct ir_builder *b, struct ir_value *condition, struct ir_block *if_true,

@@ -5,15 +5,36 @@
 
 #include "ir/module.h"
 
+/* The comments list the values that a check passes. Past the accesses each is a 32-bit word, or
+ * two if it is wide, low half first. */
 enum check_kind {
     CHECK_LOAD,
-    CHECK_STORE, /* for races, with the values that it stores */
+    CHECK_STORE, /* for races, what it stores */
     CHECK_ATOMIC,
-    /* The rest are for races only. */
+
+    /* Meetings, for races only */
     CHECK_FENCE,
-    CHECK_BARRIER_ARRIVAL,   /* values: the barrier's id, and its count of threads */
+    CHECK_BARRIER_ARRIVAL,   /* the barrier's id, and its count of threads */
     CHECK_BARRIER_DEPARTURE, /* the same */
-    CHECK_COLLECTIVE,        /* follows one; values: its members, and a shuffle's source lane */
+    CHECK_COLLECTIVE,        /* follows one: its members, and a shuffle's source lane */
+
+    /* Notes, which the frontend makes of what its lowering hides. The first are for races only. */
+    CHECK_COPY_START,       /* follows the stores of a cp.async: their address and size */
+    CHECK_COPY_COMMIT,      /* none */
+    CHECK_COPY_WAIT,        /* how many groups may still be under way */
+    CHECK_MBARRIER_INIT,    /* its address, and the arrivals that it expects */
+    CHECK_MBARRIER_INVAL,   /* its address */
+    CHECK_MBARRIER_TRACK,   /* its address; its phase will include the thread's copies so far */
+    CHECK_MBARRIER_ARRIVAL, /* its address, whether it may complete, wide old word, wide change */
+    CHECK_MBARRIER_WAIT,    /* its address, and whether the phase was over */
+    CHECK_MATRIX,           /* wide address, stride in bytes, and what both must be multiples of */
+    CHECK_TEXTURE,          /* none; comes before a texture or surface instruction */
+    CHECK_SUM_TAINTS,       /* none; follows a product, and gives a result for each of its sums */
+
+    /* These come with a predicate, and are made only in the lanes where it holds. */
+    CHECK_TAINTED_USE,     /* the taint */
+    CHECK_TAINTED_STORE,   /* follows the store's own check: wide address, and each part's taint */
+    CHECK_TAINTED_FACTORS, /* precedes a product: for `part_size` tiles of rows, then of columns */
 };
 
 enum check_flag {
@@ -23,23 +44,32 @@ enum check_flag {
     SITE_ALIGNED = 1 << 3,  /* a barrier that all threads must reach by the same instruction */
     SITE_IN_STEP = 1 << 4,  /* the offsets are all multiples of the size */
     SITE_DENSE = 1 << 5,    /* in each piece, every lane starts where the one before ends */
+    SITE_TAINTS = 1 << 6,   /* a load whose unwritten bytes matter only once they are used */
+    SITE_MBARRIER = 1 << 7, /* part of an mbarrier instruction, whose note gives the order */
+    SITE_CACHED = 1 << 8,   /* a read of a texture or surface, which may miss its launch's writes */
 };
 
 struct check_site {
     struct ir_location location;
-    uint32_t number;    /* from 1, in the order of execution */
+    uint32_t number;    /* from 1, in the order of execution; those for taints come last */
     uint32_t loop_end;  /* the last number in its outermost loop, or else its own */
     uint32_t avoidable; /* the last barrier or collective that only some paths to here pass */
     int32_t displacement;
     int32_t least_offset;
     uint32_t extent; /* the bytes from a piece's least offset to the end of its last access */
-    uint8_t kind, flags, space, size;
+    uint32_t flags;
+    uint8_t kind, space;
+    uint8_t size, part_size; /* of one lane's access, and of each value in it */
     uint8_t value_count, value_size;
-    uint8_t piece_length, padding;
+    uint8_t piece_length, padding[5];
     /* A bit for each loaded byte that is computed with, and for each that is stored again */
     uint64_t used_bytes, copied_bytes;
     int32_t offsets[32]; /* of each lane's address from the first of its piece */
 };
+
+/* A taint goes with a value that depends on unwritten memory, and is 0 for any other. From the low
+ * end, it has a bit for each part of the load that was unwritten, the thread, and the site. */
+enum { TAINT_THREAD_SHIFT = 8, TAINT_SITE_SHIFT = 18, TAINT_SITES = 1 << (32 - TAINT_SITE_SHIFT) };
 
 /* A shared variable, or a slot of the kernel's own frame. */
 struct check_variable {

@@ -64,6 +64,7 @@ struct ir_function {
     ARRAY(struct ir_slot) slots;
     struct table constants;
     uint32_t value_count;
+    bool takes_notes; /* it is compiled for the checker */
 };
 
 struct ir_function *ir_function_new(struct arena *arena, const struct ir_module *module,

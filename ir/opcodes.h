@@ -111,7 +111,9 @@ enum ir_effect {
     X(YIELD,        "yield",        "-",    E_WRITES) /* a hint to let other warps catch up */     \
     X(LINEARISE,    "linearise",    "tt",   E_READS)  /* in `shape`, as its first lanes say */     \
     X(TICK,         "tick",         "-",    E_WRITES) /* now and then, checks the time limit */    \
+    X(NOTE,         "note",         "-*",   E_WRITES) /* becomes a check; mode: check_kind */      \
     X(CHECK,        "check",        "-*",   E_WRITES) /* site `immediate`; 0 at the start */       \
+    X(TAINT,        "taint",        "w*",   E_WRITES) /* a check that gives a taint */             \
     X(CLOCK,        "clock",        "d",    E_READS)  /* nanoseconds */                            \
     X(FAULT_IF,     "fault_if",     "-p",   E_WRITES) /* mode: ir_fault */                         \
     X(BUILTIN,      "builtin",      "d*",   E_READS | E_WRITES) /* mode: ir_builtin; i64s */       \
@@ -151,7 +153,8 @@ enum ir_order {
     ORDER_SEQUENTIAL,
 };
 
-enum ir_store_mode { STORE_PLAIN, STORE_BYPASSES_CACHE };
+/* The mode of a load or a store. Only the checker tells the last two from plain ones. */
+enum ir_access_mode { PLAIN_ACCESS, STORE_BYPASSES_CACHE, LOAD_OF_SURFACE, LOAD_OF_MBARRIER };
 
 enum ir_atomic {
     ATOMIC_ADD,

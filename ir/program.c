@@ -73,6 +73,8 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
     if (is_checked) { /* the checker follows one block at a time */
         program->runs_by_rows = program->strides_by_grid = false;
         ir_add_checks(program);
+        if (ir_has_flag(program, SPECIALISE_CHECK_TAINTS))
+            ir_add_taints(program);
     }
     ir_lower_windows(program);
     IR_FOR_EACH_ROUTINE (routine, program) {

@@ -20,6 +20,7 @@ enum specialisation_flag {
     SPECIALISE_SHUFFLED = 1 << 5,    /* run_gang, so that the runtime orders the warps */
     SPECIALISE_CHECK = 1 << 6,       /* calls `check_start` and `check_access` */
     SPECIALISE_CHECK_RACES = 1 << 7, /* with that, `check_meeting` too */
+    SPECIALISE_CHECK_TAINTS = 1 << 8, /* with that, follows values from unwritten memory */
 };
 
 #endif

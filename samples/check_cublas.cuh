@@ -12,7 +12,7 @@ inline void check_cuda(cublasStatus_t status, const char *call, const char *file
     std::exit(1);
 }
 
-/* Managed memory, which lasts until the program ends. */
+/* Managed memory, which lasts until the device is reset. */
 template <typename Element> Element *make_array(size_t count) {
     Element *array;
     CHECK(cudaMallocManaged(&array, count * sizeof(Element)));

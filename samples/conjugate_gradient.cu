@@ -96,5 +96,6 @@ int main() {
     for (int i = 0; i < COUNT; i++)
         wrong += !(std::fabs(solution[i] - expected[i]) < 1e-3F);
     std::printf("%d iterations; %d of %d values are wrong\n", iterations, wrong, COUNT);
+    CHECK(cudaDeviceReset()); // frees the arrays
     return wrong != 0;
 }

@@ -60,5 +60,6 @@ int main() {
     int wrong = count_wrong(images, filters, outputs);
     std::printf("%d filters on %d images, %d wrong values: %s\n", FILTERS, IMAGES, wrong,
                 wrong ? "FAILED" : "passed");
+    CHECK(cudaDeviceReset()); // frees the arrays
     return wrong != 0;
 }

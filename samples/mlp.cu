@@ -129,5 +129,6 @@ int main() {
     bool has_learnt = last.loss < first.loss / 5 && last.right > 0.95 * POINTS;
     std::printf("loss %.3f to %.3f in %d steps, %d of %d points right: %s\n", first.loss, last.loss,
                 STEPS, last.right, POINTS, has_learnt ? "passed" : "FAILED");
+    CHECK(cudaDeviceReset()); // frees the arrays
     return !has_learnt;
 }

@@ -95,5 +95,6 @@ int main() {
                     is_close ? "passed" : "FAILED");
         failures += !is_close;
     }
+    CHECK(cudaDeviceReset()); // frees the arrays
     return failures != 0;
 }

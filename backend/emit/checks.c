@@ -86,6 +86,26 @@ static void pass_values(struct emitter *e, const struct ir_value *check, uint32_
     }
 }
 
+/* Both return the taints. */
+static LLVMValueRef check_access(struct emitter *e, const struct ir_value *check,
+                                 struct check_site site) {
+    pass_values(e, check, 1, &site);
+    LLVMValueRef is_listed = pass_addresses(e, check->operands[0], &site);
+    return call_service(e, SERVICE(check_access), e->pointer,
+                        VALUES(e->gang, constant_bytes(e, &site, sizeof site), e->mask, is_listed,
+                               e->check_addresses, e->check_values));
+}
+
+static LLVMValueRef check_event(struct emitter *e, const struct ir_value *check,
+                                struct check_site site, uint32_t first_value, LLVMValueRef lanes) {
+    bool is_meeting = site.kind <= CHECK_COLLECTIVE;
+    pass_values(e, check, first_value, &site);
+    return call_service(
+        e, is_meeting ? SERVICE(check_meeting) : SERVICE(check_note),
+        is_meeting ? NULL : e->pointer,
+        VALUES(e->gang, constant_bytes(e, &site, sizeof site), lanes, e->check_values));
+}
+
 void emit_check(struct emitter *e, const struct ir_value *check) {
     if (check->immediate == 0) {
         start_checks(e);
@@ -98,15 +118,20 @@ void emit_check(struct emitter *e, const struct ir_value *check) {
             new_slot(e, LLVMArrayType2(e->i64, LARGEST_ACCESS / sizeof(uint64_t) * GANG_WIDTH));
     }
     struct check_site site = e->program->check_sites.items[check->immediate - 1];
-    bool is_access = site.kind <= CHECK_ATOMIC;
-    pass_values(e, check, is_access, &site);
-    LLVMValueRef is_listed = is_access ? pass_addresses(e, check->operands[0], &site) : NULL;
-    LLVMValueRef constant = constant_bytes(e, &site, sizeof site);
-    if (is_access)
-        call_service(
-            e, SERVICE(check_access), NULL,
-            VALUES(e->gang, constant, e->mask, is_listed, e->check_addresses, e->check_values));
-    else
-        call_service(e, SERVICE(check_meeting), NULL,
-                     VALUES(e->gang, constant, e->mask, e->check_values));
+    if (site.kind < CHECK_TAINTED_USE) {
+        LLVMValueRef taints = site.kind <= CHECK_ATOMIC ? check_access(e, check, site)
+                                                        : check_event(e, check, site, 0, e->mask);
+        if (check->op == OP_TAINT)
+            read_parts(e, taints, e->i32, define(e, check)->parts);
+        for (const struct ir_value *part = check->next; part->op == OP_RESULT; part = part->next)
+            read_parts(
+                e,
+                byte_offset(e, taints, (int64_t)(part->immediate * GANG_WIDTH * sizeof(uint32_t))),
+                e->i32, define(e, part)->parts);
+    } else {
+        LLVMValueRef lanes = true_lanes(e, check->operands[0]);
+        LLVMBasicBlockRef done = enter_if(e, compare_constant(e, LLVMIntNE, lanes, 0), UNLIKELY);
+        check_event(e, check, site, 1, lanes);
+        jump_and_enter(e, done, done);
+    }
 }

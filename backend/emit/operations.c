@@ -172,6 +172,7 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
         emit_prefetch(e, value);
         return NULL;
     case OP_CHECK:
+    case OP_TAINT:
         emit_check(e, value);
         return NULL;
     case OP_TICK:

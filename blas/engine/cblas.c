@@ -24,7 +24,7 @@ static atomic_bool is_capped, is_closed;
 static atomic_uint running_calls;
 static _Thread_local unsigned own_calls;
 
-/* Other libraries lack it. */
+/* NOLINTNEXTLINE(readability-redundant-declaration): weak, as other libraries lack it */
 __attribute__((weak)) int openblas_get_parallel(void);
 
 static bool takes_turns(void) {

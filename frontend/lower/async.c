@@ -1,8 +1,12 @@
 /* cp.async and mbarrier. A copy is made at once, so nothing ever has to wait for one. An mbarrier
- * is one word of shared memory, which ir/opcodes.h describes. */
+ * is one word of shared memory, which ir/opcodes.h describes. Notes tell the checker the rest. */
 #include "frontend/lower/matrix.h"
 
 enum { DESTINATION, SOURCE, COPY_SIZE, SOURCE_SIZE };
+
+static struct ir_value *address_of(struct ir_builder *b, struct ir_access access) {
+    return ir_binary_constant(b, OP_ADD, access.address, (uint64_t)access.displacement);
+}
 
 static void copy_whole(struct lowering *l, uint32_t size, bool from_source) {
     enum ir_type type = size < sizeof(uint64_t) ? I32 : I64;
@@ -40,15 +44,8 @@ static struct ir_value *read_source_size(struct lowering *l, uint32_t size) {
     return ir_select(l->b, ignores, ir_constant(l->b, I32, 0), ir_constant(l->b, I32, size));
 }
 
-static void lower_copy(struct lowering *l) {
+static void copy_and_fill(struct lowering *l, uint32_t size) {
     struct ir_builder *b = l->b;
-    uint32_t size = (uint32_t)ptx_operand(l, COPY_SIZE)->value;
-    if (size != 4 && size != 8 && size != 16)
-        ptx_unsupported(l, "a copy of other than 4, 8 or 16 bytes");
-    if (l->operand_count == SOURCE_SIZE + (uint32_t)ptx_has(l, MOD_CACHE_HINT)) {
-        copy_whole(l, size, true);
-        return;
-    }
     struct ir_block *whole = ir_block_new(b->function), *zeros = ir_block_new(b->function);
     struct ir_block *bytes = ir_block_new(b->function), *done = ir_block_new(b->function);
     ir_branch(b, ir_compare_constant(b, CMP_ULT, read_source_size(l, size), size), zeros, whole);
@@ -68,6 +65,31 @@ static void lower_copy(struct lowering *l) {
     b->block = done;
 }
 
+static void lower_copy(struct lowering *l) {
+    uint32_t size = (uint32_t)ptx_operand(l, COPY_SIZE)->value;
+    if (size != 4 && size != 8 && size != 16)
+        ptx_unsupported(l, "a copy of other than 4, 8 or 16 bytes");
+    if (l->operand_count == SOURCE_SIZE + (uint32_t)ptx_has(l, MOD_CACHE_HINT))
+        copy_whole(l, size, true);
+    else
+        copy_and_fill(l, size);
+    IR_NOTE(l->b, CHECK_COPY_START, SPACE_SHARED, address_of(l->b, ptx_access(l, DESTINATION)),
+            ir_constant(l->b, I32, size));
+}
+
+static void lower_commit(struct lowering *l) {
+    ir_note(l->b, CHECK_COPY_COMMIT, SPACE_SHARED, NULL, 0);
+}
+
+static void lower_wait_group(struct lowering *l) {
+    IR_NOTE(l->b, CHECK_COPY_WAIT, SPACE_SHARED, ir_constant(l->b, I32, ptx_operand(l, 0)->value));
+}
+
+static void lower_wait_all(struct lowering *l) {
+    lower_commit(l);
+    IR_NOTE(l->b, CHECK_COPY_WAIT, SPACE_SHARED, ir_constant(l->b, I32, 0));
+}
+
 static struct ir_value *widened(struct lowering *l, uint32_t operand) {
     return ir_resize(l->b, ptx_read(l, operand), I64, false);
 }
@@ -83,21 +105,37 @@ static struct ir_value *low_count(struct ir_builder *b, struct ir_value *word) {
 static void lower_init(struct lowering *l) {
     struct ir_value *word =
         ir_binary_constant(l->b, OP_MUL, low_count(l->b, widened(l, 1)), EXPECTED + PENDING);
-    ir_store(l->b, ptx_shared_access(l, 0), 1, &word);
+    struct ir_access access = ptx_shared_access(l, 0);
+    ir_store(l->b, access, 1, &word);
+    IR_NOTE(l->b, CHECK_MBARRIER_INIT, SPACE_SHARED, address_of(l->b, access), ptx_read(l, 1));
+}
+
+static void lower_invalidate(struct lowering *l) {
+    IR_NOTE(l->b, CHECK_MBARRIER_INVAL, SPACE_SHARED, address_of(l->b, ptx_shared_access(l, 0)));
 }
 
 static struct ir_access ordered_access(struct lowering *l, uint32_t operand, enum ir_order usual) {
     struct ir_access access = ptx_shared_access(l, operand);
     if (access.order == ORDER_WEAK)
         access.order = usual;
+    access.mode = LOAD_OF_MBARRIER;
     return access;
+}
+
+/* Returns the old word. */
+static struct ir_value *change_counts(struct lowering *l, struct ir_access access,
+                                      struct ir_value *change) {
+    struct ir_value *old = ir_atomic(l->b, access, ATOMIC_ARRIVE, change, NULL);
+    IR_NOTE(l->b, CHECK_MBARRIER_ARRIVAL, SPACE_SHARED, address_of(l->b, access),
+            ir_constant(l->b, I32, !ptx_has(l, MOD_NO_COMPLETE)), old, change);
+    return old;
 }
 
 /* The variant is 1 to expect, and -1 to complete. */
 static void lower_transactions(struct lowering *l) {
     struct ir_value *change =
         ir_binary_constant(l->b, OP_MUL, widened(l, 1), (uint64_t)l->variant * TRANSACTION);
-    ir_atomic(l->b, ordered_access(l, 0, ORDER_RELAXED), ATOMIC_ARRIVE, change, NULL);
+    change_counts(l, ordered_access(l, 0, ORDER_RELAXED), change);
 }
 
 /* The variant says whether the thread drops out. */
@@ -117,14 +155,15 @@ static void lower_arrive(struct lowering *l) {
     look.order = ORDER_RELAXED;
     struct ir_value *state;
     ir_load(b, look, I64, 1, &state);
-    struct ir_value *old = ir_atomic(b, access, ATOMIC_ARRIVE, change, NULL);
+    struct ir_value *old = change_counts(l, access, change);
     ptx_write(l, 0, ptx_has(l, MOD_NO_COMPLETE) ? old : state);
 }
 
 /* Without .noinc the pending count rises and falls again, but the copies are still released. */
 static void lower_copies_arrive(struct lowering *l) {
-    struct ir_value *change = ir_constant(l->b, I64, ptx_has(l, MOD_NOINC) ? 0 - PENDING : 0);
-    ir_atomic(l->b, ordered_access(l, 0, ORDER_RELEASE), ATOMIC_ARRIVE, change, NULL);
+    struct ir_access access = ordered_access(l, 0, ORDER_RELEASE);
+    IR_NOTE(l->b, CHECK_MBARRIER_TRACK, SPACE_SHARED, address_of(l->b, access));
+    change_counts(l, access, ir_constant(l->b, I64, ptx_has(l, MOD_NOINC) ? 0 - PENDING : 0));
 }
 
 static struct ir_value *phase_of(struct ir_builder *b, struct ir_value *word) {
@@ -137,8 +176,11 @@ static void lower_wait(struct lowering *l) {
     struct ir_value *awaited =
         l->variant ? ir_binary_constant(b, OP_AND, ptx_read(l, 2), 1) : phase_of(b, ptx_read(l, 2));
     struct ir_value *word;
-    ir_load(b, ordered_access(l, 1, ORDER_ACQUIRE), I64, 1, &word);
-    ptx_write(l, 0, ir_compare(b, CMP_NE, phase_of(b, word), awaited));
+    struct ir_access access = ordered_access(l, 1, ORDER_ACQUIRE);
+    ir_load(b, access, I64, 1, &word);
+    struct ir_value *is_over = ir_compare(b, CMP_NE, phase_of(b, word), awaited);
+    IR_NOTE(b, CHECK_MBARRIER_WAIT, SPACE_SHARED, address_of(b, access), is_over);
+    ptx_write(l, 0, is_over);
 }
 
 static void lower_pending_count(struct lowering *l) {
@@ -159,11 +201,12 @@ static const struct ptx_form forms[] = {
     EFFECT(COPY, "m@ m i a:u32!?", lower_copy),
     EFFECT(COPY " L2::cache_hint", "m@ m i a:b64", lower_copy),
     EFFECT(COPY " L2::cache_hint", "m@ m i a:u32! a:b64", lower_copy),
-    PURE("cp async commit_group|wait_all", "", ptx_lower_hint),
-    PURE("cp async wait_group", "i", ptx_lower_hint),
+    EFFECT("cp async commit_group", "", lower_commit),
+    EFFECT("cp async wait_group", "i", lower_wait_group),
+    EFFECT("cp async wait_all", "", lower_wait_all),
     EFFECT("cp async mbarrier arrive {noinc}" OWN, "m", lower_copies_arrive),
     EFFECT("mbarrier init" OWN, "m a:u32", lower_init),
-    PURE("mbarrier inval" OWN, "m", ptx_lower_hint),
+    EFFECT("mbarrier inval" OWN, "m", lower_invalidate),
     ARRIVALS("arrive", false),
     ARRIVALS("arrive_drop", true),
     EFFECT("mbarrier expect_tx {relaxed}" ANY, "m a:u32", lower_transactions, 1),

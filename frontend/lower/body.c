@@ -32,13 +32,10 @@ static void fall_into(struct ir_builder *b, struct ir_block *block) {
 
 /* nvcc names its headers by way of its own folder. Other layouts keep the intrinsics' names. */
 static bool is_in_toolkit(const struct ir_module *module, struct ir_location location) {
-    static const char *const signs[] = {"/bin/../targets/",
-                                        "/bin/../include/",
-                                        "-linux/include/",
-                                        "/include/sm_",
-                                        "/include/crt/",
-                                        "/include/cuda",
-                                        "/include/device_atomic_functions."};
+    static const char *const signs[] = {"/bin/../targets/",    "/bin/../include/",
+                                        "-linux/include/",     "/include/sm_",
+                                        "/include/crt/",       "/include/cuda",
+                                        "/include/cccl/cuda/", "/include/device_atomic_functions."};
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strstr(module->files[location.file], signs[i]) != NULL)
             return true;

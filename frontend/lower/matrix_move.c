@@ -190,6 +190,16 @@ static struct stored_matrix find_matrix(struct lowering *l, enum ir_fragment rol
     return m;
 }
 
+/* The PTX manual wants each row aligned to a lane's fragment, and the CUDA guide to 16 bytes. */
+static void note_alignment(const struct stored_matrix *m, uint32_t fragment_size) {
+    struct ir_builder *b = m->b;
+    struct ir_value *start =
+        ir_binary_constant(b, OP_ADD, m->start.address, (uint64_t)m->start.displacement);
+    IR_NOTE(b, CHECK_MATRIX, m->start.space, ir_resize(b, start, I64, false),
+            ir_resize(b, m->stride, I32, false),
+            ir_constant(b, I32, MIN_OF(fragment_size, LINE_SIZE)));
+}
+
 /* The variant is the ir_fragment that is loaded, or FRAGMENT_COUNT to store D. */
 static void lower_fragment(struct lowering *l) {
     bool stores = l->variant == FRAGMENT_COUNT;
@@ -205,6 +215,7 @@ static void lower_fragment(struct lowering *l) {
 
     ptx_require_whole_warp(l->b);
     struct stored_matrix m = find_matrix(l, role, stores, lines, steps);
+    note_alignment(&m, lines * steps * m.bits / 8 / (TILE_LINES * LANES_PER_LINE));
     uint32_t line_tiles = lines / TILE_LINES, step_tiles = steps / (LANES_PER_LINE * m.share);
     uint32_t count = 0;
     for (uint32_t i = 0; i < line_tiles * step_tiles; i++)

@@ -59,6 +59,7 @@ static struct request read_image(struct lowering *l, uint32_t operand) {
 
 static void ask(struct lowering *l, enum ir_texture_request kind, struct request *request,
                 uint32_t count, struct ir_value **results) {
+    ir_note(l->b, CHECK_TEXTURE, SPACE_GLOBAL, NULL, 0);
     struct ir_value *call =
         IR_EMIT(l->b, .op = OP_TEXTURE, .mode = (uint8_t)kind, .count = TEXTURE_RESULT_COUNT,
                 .immediate = ir_pack_texture_detail(request->detail), .operands = request->operands,
@@ -118,6 +119,7 @@ typedef void surface_access(struct lowering *l, struct ir_access access, uint32_
 
 static void load_surface(struct lowering *l, struct ir_access access, uint32_t count) {
     struct ir_value *values[IR_MAX_ACCESS_COUNT];
+    access.mode = LOAD_OF_SURFACE;
     ir_load(l->b, access, ptx_ir_type(l->types[0]), count, values);
     ptx_write_values(l, ptx_operand(l, 0), l->types[0], values);
 }

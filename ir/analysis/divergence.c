@@ -69,6 +69,7 @@ static bool has_uniform_result(struct analysis *a, const struct ir_value *value)
     case OP_MATCH:
     case OP_TRANSPOSE:
     case OP_BUILTIN:
+    case OP_TAINT:
         return false;
     default:
         return true;

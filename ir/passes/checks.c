@@ -1,5 +1,6 @@
 /* Puts a call to the checker before each access, and for races also at each fence, barrier and
- * collective. Needs closed, ordered loops, and local addresses that are still each thread's own. */
+ * collective. The frontend's notes become calls too. Needs closed, ordered loops, and local
+ * addresses that are still each thread's own. */
 #include "ir/analysis/demand.h"
 #include "ir/passes/passes.h"
 
@@ -50,21 +51,34 @@ static void note_demand(const struct instrumenter *in, const struct ir_value *pa
     }
 }
 
+static bool is_of_mbarrier(const struct ir_value *access) {
+    return access->op == OP_ATOMIC ? access->mode == ATOMIC_ARRIVE
+                                   : access->mode == LOAD_OF_MBARRIER;
+}
+
 static void check_access(struct instrumenter *in, struct ir_value *access) {
     enum check_kind kind = CHECK_LOAD + (access->op - OP_LOAD);
     bool has_values = kind == CHECK_STORE && ir_has_flag(in->program, SPECIALISE_CHECK_RACES) &&
                       access->order == ORDER_WEAK && access->space != SPACE_LOCAL;
     struct check_site *site = add_check(in, access, access, kind, access->operands,
                                         has_values ? access->operand_count : 1);
-    site->size = (uint8_t)(MAX_OF(access->count, 1) * ir_access_type(access) / 8);
+    site->part_size = ir_access_type(access) / 8;
+    site->size = (uint8_t)(MAX_OF(access->count, 1) * site->part_size);
     site->displacement = (int32_t)access->immediate;
     if (kind != CHECK_STORE)
         note_demand(in, access, 0, site);
     for (const struct ir_value *part = access->next;
          part->op == OP_RESULT && part->operands[0] == access; part = part->next)
         note_demand(in, part, part->immediate, site);
+    if (kind == CHECK_LOAD && access->mode == LOAD_OF_SURFACE)
+        site->flags |= SITE_CACHED;
     if (access->order == ORDER_WEAK)
         return;
+    if (is_of_mbarrier(access) && ir_has_flag(in->program, SPECIALISE_CHECK_RACES)) {
+        site->flags |= SITE_ORDERED | SITE_MBARRIER;
+        site->used_bytes = site->copied_bytes = 0;
+        return;
+    }
     site->flags |= SITE_ORDERED | (access->order >= ORDER_RELEASE ? SITE_RELEASES : 0) |
                    ((site->used_bytes | site->copied_bytes) != 0 ? SITE_ACQUIRES : 0);
     if (kind == CHECK_ATOMIC && access->mode != ATOMIC_EXCHANGE)
@@ -81,7 +95,15 @@ static void check_barrier(struct instrumenter *in, struct ir_value *barrier) {
                   CHECK_BARRIER_DEPARTURE, barrier->operands, 2);
 }
 
+static void check_note(struct instrumenter *in, struct ir_value *note) {
+    if (note->mode >= CHECK_MATRIX || ir_has_flag(in->program, SPECIALISE_CHECK_RACES))
+        add_check(in, note, note, note->mode, note->operands, note->operand_count);
+    ir_remove(note);
+}
+
 static void check_value(struct instrumenter *in, struct ir_value *value) {
+    if (value->op == OP_NOTE)
+        check_note(in, value);
     if (value->op >= OP_LOAD && value->op <= OP_ATOMIC && value->space <= SPACE_LOCAL)
         check_access(in, value);
     if (!ir_has_flag(in->program, SPECIALISE_CHECK_RACES))

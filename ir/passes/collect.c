@@ -14,6 +14,7 @@ struct ir_routine *ir_routine_of(const struct ir_program *program, const struct 
 static struct ir_routine *add_routine(struct ir_program *program, const struct ir_symbol *symbol) {
     struct ir_routine *routine = ARENA_NEW(program->arena, struct ir_routine);
     routine->function = ir_function_new(program->arena, program->module, symbol);
+    routine->function->takes_notes = ir_has_flag(program, SPECIALISE_CHECK);
     routine->index = program->routines.count;
     if (symbol->kind == SYMBOL_FUNCTION) {
         routine->argument_count = symbol->function.argument_count;

@@ -45,8 +45,9 @@ static void join(struct ir_function *function, struct ir_value *const *run, uint
     const struct ir_value *first = run[0];
     bool loads = first->op == OP_LOAD;
     struct ir_builder b = ir_builder_before(function, run[loads ? 0 : count - 1]);
-    struct ir_access access = {first->space, ORDER_WEAK, first->operands[0],
-                               (int64_t)first->immediate};
+    struct ir_access access = {.space = first->space,
+                               .address = first->operands[0],
+                               .displacement = (int64_t)first->immediate};
     struct ir_value *values[MOST_JOINED];
     for (uint32_t i = 0; !loads && i < count; i++)
         values[i] = run[i]->operands[1];

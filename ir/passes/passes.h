@@ -25,6 +25,7 @@ void ir_bypass_cache(struct ir_program *program);
 void ir_prefetch(struct ir_program *program);
 
 void ir_add_checks(struct ir_program *program);
+void ir_add_taints(struct ir_program *program);
 
 void ir_collect_functions(struct ir_program *program, const struct ir_symbol *kernel);
 void ir_inline_calls(struct ir_program *program);

@@ -37,8 +37,10 @@ static void read_entry(struct ir_builder *b, const struct lookup *lookup, uint64
     const struct ir_value *load = lookup->load;
     if (open == 0) {
         int64_t offset = (int64_t)(load->immediate + known * lookup->scale);
-        ir_load(b, (struct ir_access){load->space, ORDER_WEAK, lookup->table, offset}, load->type,
-                load->count, results);
+        ir_load(b,
+                (struct ir_access){
+                    .space = load->space, .address = lookup->table, .displacement = offset},
+                load->type, load->count, results);
         return;
     }
     uint64_t bit = open & (0 - open);

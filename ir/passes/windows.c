@@ -64,7 +64,9 @@ static struct ir_access interleaved(struct ir_builder *b, struct ir_value *lane,
         displacement = 0;
     }
     offset = ir_binary(b, OP_ADD, ir_binary_constant(b, OP_MUL, offset, GANG_WIDTH), within);
-    return (struct ir_access){SPACE_LOCAL, ORDER_WEAK, offset, (int64_t)displacement * GANG_WIDTH};
+    return (struct ir_access){.space = SPACE_LOCAL,
+                              .address = offset,
+                              .displacement = (int64_t)displacement * GANG_WIDTH};
 }
 
 static void interleave_access(const struct ir_program *program, struct ir_builder *b,

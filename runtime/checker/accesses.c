@@ -4,55 +4,31 @@
  * A bad access goes ahead if it lands in a red zone or in freed memory. Any other ends the launch,
  * as it could harm the host. */
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "runtime/checker/block.h"
-#include "runtime/exec/reports.h"
 
-enum {
-    LONGEST_SCAN = 1024, /* a longer range of a window is quicker checked lane by lane */
-    LONGEST_PADDING = 16,
-};
+enum { LONGEST_SCAN = 1024 }; /* a longer range of a window is quicker checked lane by lane */
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
-#define SELDOM __attribute__((noinline, cold)) static
 
 static _Noreturn void end_launch(const struct access *access) {
-    struct task *task = task_of(access->gang);
-    task->location = access->site->location;
-    fail_launch(task, EXECUTION_ILLEGAL_ADDRESS, "illegal memory access");
+    end_checked_launch(access, EXECUTION_ILLEGAL_ADDRESS, "illegal memory access");
 }
 
-static void report(const struct access *access, uint32_t lane, enum finding_kind kind,
-                   const char *summary, struct memory_place memory) {
+static void report(const struct access *access, uint32_t lane, struct spot spot,
+                   enum finding_kind kind, const char *summary) {
     report_finding(&(struct finding){.kind = kind,
                                      .summary = summary,
                                      .party = party_of_access(access, lane),
-                                     .memory = memory});
+                                     .memory = memory_at(access->block, spot)});
 }
 
-static void report_misaligned(const struct access *access, uint32_t lane,
-                              struct memory_place memory) {
-    report(access, lane, FINDING_MISALIGNED, "an address that is no multiple of the access's size",
-           memory);
-}
-
-/* Bytes that are only copied may be padding, which never lies far behind a member. */
-static bool reads_unwritten(const struct check_site *site, const uint8_t *states, size_t offset) {
-    uint64_t unwritten = 0;
-    for (uint32_t i = 0; i < site->size; i++)
-        unwritten |= (uint64_t)(states[offset + i] == BYTE_UNWRITTEN) << i;
-    if ((unwritten & site->used_bytes) != 0)
-        return true;
-    size_t before = MIN_OF(offset, LONGEST_PADDING);
-    return (unwritten & site->copied_bytes) != 0 &&
-           memchr(states + offset - before, BYTE_WRITTEN, before + site->size) == NULL;
-}
-
-static void report_unwritten(const struct access *access, uint32_t lane,
-                             struct memory_place memory) {
-    report(access, lane, FINDING_UNINITIALISED, "a read of memory that nothing wrote", memory);
+static bool check_alignment(const struct access *access, uint32_t lane, struct spot spot) {
+    bool is_aligned = spot.address % access->site->size == 0;
+    if (!is_aligned)
+        report(access, lane, spot, FINDING_MISALIGNED,
+               "an address that is no multiple of the access's size");
+    return is_aligned;
 }
 
 /* The bits that are set in any of the states, once those of `expected` are flipped. */
@@ -87,7 +63,7 @@ ALWAYS_INLINE bool passes_in_window(const struct window *window, size_t offset, 
     unsigned differences = compare_states(window->states + offset, size, BYTE_WRITTEN);
     if (differences == 0)
         return true;
-    if (!fills || (differences & BYTE_OUTSIDE) != 0)
+    if (!fills || (differences & (BYTE_OUTSIDE | BYTE_PENDING)) != 0)
         return false;
     memset(window->states + offset, BYTE_WRITTEN, size);
     return true;
@@ -106,113 +82,99 @@ ALWAYS_INLINE bool passes_in_buffer(struct buffer *buffer, uintptr_t address, si
     return fills || is_written(buffer, offset, size);
 }
 
-/* CUB's merges read one key ahead, and drop it by a later test if it lay past the end. */
-SELDOM bool is_library_read_ahead(const struct access *access, int64_t offset) {
-    struct party party = party_of_access(access, 0);
-    return offset > 0 && access->block->shared.states[offset - 1] == BYTE_WRITTEN &&
-           (strstr(party.name, "cub::") != NULL || strstr(party.file, "/cub/") != NULL);
-}
-
-static void check_window_lane(const struct access *access, uint32_t lane, enum ir_space space,
-                              int64_t offset) {
+static void check_window_lane(const struct access *access, uint32_t lane, struct spot spot) {
     const struct check_site *site = access->site;
-    struct block_checks *block = access->block;
-    const struct window *window = space == SPACE_SHARED ? &block->shared : &block->local;
-    if (!lies_within((size_t)offset, site->size, window->size) ||
-        memchr(window->states + offset, BYTE_OUTSIDE, site->size) != NULL) {
-        report(access, lane, FINDING_OUT_OF_BOUNDS, "an access outside its variable",
-               memory_in_window(block, space, offset));
-        size_t margin = space == SPACE_SHARED ? SHARED_MARGIN : 0;
-        if (!lies_within((size_t)offset + margin, site->size, window->size + 2 * margin))
+    const struct window *window = window_of(access->block, spot.space);
+    bool is_shared = spot.space == SPACE_SHARED;
+    size_t offset = spot.address;
+    if (!lies_in_variables(window, offset, site->size)) {
+        report(access, lane, spot, FINDING_OUT_OF_BOUNDS, "an access outside its variable");
+        size_t margin = is_shared ? SHARED_MARGIN : 0;
+        if (!lies_within(offset + margin, site->size, window->size + 2 * margin))
             end_launch(access);
         return;
     }
-    if (offset % site->size != 0)
-        report_misaligned(access, lane, memory_in_window(block, space, offset));
-    else if (space == SPACE_SHARED && block->writes != NULL)
-        check_shared_races(access, lane, 1, (size_t)offset);
-    if (reads_unwritten(site, window->states, (size_t)offset) &&
-        !is_library_read_ahead(access, offset))
-        report_unwritten(access, lane, memory_in_window(block, space, offset));
-    if (site->kind != CHECK_LOAD)
-        memset(window->states + offset, BYTE_WRITTEN, site->size);
-}
-
-SELDOM _Noreturn void refuse_address(const struct access *access, uint32_t lane,
-                                     uintptr_t address) {
-    unsigned char is_resident;
-    uintptr_t page = address & ~((uintptr_t)getpagesize() - 1);
-    if (address - buffer_arena.start >= (uintptr_t)2 * ZONE_REGIONS << REGION_BITS &&
-        mincore((void *)page, 1, &is_resident) == 0)
-        report(access, lane, FINDING_HOST_POINTER,
-               "a kernel uses host memory that is not registered", memory_in(NULL, address));
-    else
-        report_stray_access(party_of_access(access, lane), NULL, address);
-    end_launch(access);
+    if (check_alignment(access, lane, spot) && is_shared && access->block->writes != NULL &&
+        !meets_pending_copy(access, lane, offset))
+        check_shared_races(access, lane, 1, offset);
+    if (site->kind != CHECK_STORE)
+        check_written(access, lane, spot, window->states, offset);
+    if (site->kind == CHECK_LOAD || (site->flags & SITE_MBARRIER) != 0)
+        return;
+    if (!is_shared)
+        clear_local_taints(access, lane, spot);
+    for (size_t i = offset; is_shared && i < offset + site->size; i++)
+        window->states[i] = BYTE_WRITTEN | (window->states[i] & BYTE_PENDING);
 }
 
 static void check_buffer_lane(const struct access *access, uint32_t lane, struct buffer *buffer,
-                              uintptr_t address) {
+                              struct spot spot) {
     const struct check_site *site = access->site;
-    size_t offset = address - buffer->start;
+    size_t offset = spot.address - buffer->start;
     if (buffer->is_freed || !lies_within(offset, site->size, buffer->size)) {
-        report_stray_access(party_of_access(access, lane), buffer, address);
-        if (buffer->kind == BUFFER_REGISTERED || slot_at(address + site->size - 1) != buffer)
+        report_stray_access(party_of_access(access, lane), buffer, spot.address);
+        if (slot_at(spot.address + site->size - 1) != buffer)
             end_launch(access);
         return;
     }
-    if (address % site->size != 0)
-        report_misaligned(access, lane, memory_in(buffer, address));
-    else if (buffer->writes != NULL)
-        check_global_races(access, lane, 1, buffer, address);
-    if (site->kind != CHECK_STORE && !is_written(buffer, offset, site->size) &&
-        reads_unwritten(site, buffer->written, offset))
-        report_unwritten(access, lane, memory_in(buffer, address));
+    if (site->kind == CHECK_LOAD ? buffer->forbids_reads : buffer->forbids_writes) {
+        report(access, lane, spot, FINDING_OUT_OF_BOUNDS, "an access that its mapping forbids");
+        end_launch(access);
+    }
+    if (check_alignment(access, lane, spot) && buffer->writes != NULL)
+        check_global_races(access, lane, 1, buffer, spot.address);
+    if (site->kind != CHECK_STORE && !is_written(buffer, offset, site->size))
+        check_written(access, lane, spot, buffer->written, offset);
     if (site->kind != CHECK_LOAD)
         mark_written(buffer, offset, site->size);
 }
 
-/* Its parameters, and the words that a cooperative launch keeps for the grid's barrier. */
-static bool belongs_to_launch(const struct access *access, uintptr_t address) {
+/* The words that a cooperative launch keeps for it. */
+static bool is_grid_barrier(const struct access *access, uintptr_t address) {
     const struct execution *execution = access->block->execution;
-    const struct launch_state *launch = &execution->state;
-    uintptr_t barrier = (uintptr_t)launch->environment[1] << 32 | launch->environment[2];
-    size_t size = access->site->size;
-    return (execution->is_cooperative && lies_within(address - barrier, size, sizeof(uint64_t))) ||
-           (access->site->kind == CHECK_LOAD &&
-            lies_within(address - (uintptr_t)launch->parameters, size,
-                        execution->symbol->kernel.parameter_size));
+    const uint32_t *environment = execution->state.environment;
+    uintptr_t barrier = (uintptr_t)environment[1] << 32 | environment[2];
+    return execution->is_cooperative &&
+           lies_within(address - barrier, access->site->size, sizeof(uint64_t));
 }
 
-/* A generic address, or a global one outside the arena. */
-static void check_pointer_lane(const struct access *access, uint32_t lane, uintptr_t address) {
+static bool reads_parameters(const struct access *access, uintptr_t address) {
+    const struct execution *execution = access->block->execution;
+    return access->site->kind == CHECK_LOAD &&
+           lies_within(address - (uintptr_t)execution->state.parameters, access->site->size,
+                       execution->symbol->kernel.parameter_size);
+}
+
+/* For an address in no buffer. One near the block's local memory is taken as an overrun of it. */
+static void check_stray_lane(const struct access *access, uint32_t lane, struct spot spot) {
     const struct block_checks *block = access->block;
-    const struct gang *gang = access->gang;
-    size_t shared = address - (uintptr_t)gang->shared;
-    size_t local = address - (uintptr_t)gang->local - lane * block->local.size;
-    struct buffer *buffer = slot_at(address) != NULL ? buffer_near(address) : NULL;
-    if (shared + SHARED_MARGIN < block->shared.size + (size_t)2 * SHARED_MARGIN)
-        check_window_lane(access, lane, SPACE_SHARED, (int64_t)shared);
-    else if (local < block->local.size)
-        check_window_lane(access, lane, SPACE_LOCAL, (int64_t)local);
-    else if (belongs_to_launch(access, address))
+    size_t size = block->local.size, offset = spot.address - (uintptr_t)access->gang->local;
+    if (size != 0 &&
+        offset + SHARED_MARGIN < size * block->thread_count + (size_t)2 * SHARED_MARGIN) {
+        check_window_lane(access, lane, (struct spot){SPACE_LOCAL, offset - lane * size});
         return;
-    else if (buffer != NULL || (buffer = buffer_near(address)) != NULL)
-        check_buffer_lane(access, lane, buffer, address);
-    else if (address - (uintptr_t)gang->local + SHARED_MARGIN <
-                 block->local.size * block->thread_count + (size_t)2 * SHARED_MARGIN &&
-             block->local.size != 0)
-        check_window_lane(access, lane, SPACE_LOCAL, (int64_t)local);
+    }
+    const struct buffer *meant;
+    if (is_host_pointer(spot.address, &meant))
+        report(access, lane, spot, FINDING_HOST_POINTER,
+               "a kernel uses host memory that is not registered");
     else
-        refuse_address(access, lane, address);
+        report_stray_access(party_of_access(access, lane), meant, spot.address);
+    end_launch(access);
 }
 
 __attribute__((noinline)) static void examine_lane(const struct access *access, uint32_t lane,
                                                    uint64_t address) {
-    if (access->site->space <= SPACE_GLOBAL)
-        check_pointer_lane(access, lane, address);
-    else
-        check_window_lane(access, lane, access->site->space, (int32_t)address);
+    struct spot spot = locate(access, lane, address);
+    if (spot.space != SPACE_GLOBAL) {
+        check_window_lane(access, lane, spot);
+    } else if (!is_grid_barrier(access, address) && !reads_parameters(access, address)) {
+        struct buffer *buffer = buffer_near(address);
+        if (buffer != NULL)
+            check_buffer_lane(access, lane, buffer, spot);
+        else
+            check_stray_lane(access, lane, spot);
+    }
 }
 
 /* Where a range that has passed lies. */
@@ -297,17 +259,36 @@ ALWAYS_INLINE void check_lanes(const struct access *access, uint32_t lanes, bool
     }
 }
 
+static uint64_t first_address(const struct check_site *site, uint32_t lanes, bool is_listed,
+                              const uint64_t *addresses) {
+    uint32_t lane = lowest_bit(lanes);
+    uint64_t address =
+        is_listed ? addresses[lane]
+                  : addresses[lane & -site->piece_length] + (uint64_t)(int64_t)site->offsets[lane];
+    return address + (uint64_t)(int64_t)site->displacement;
+}
+
 __attribute__((noinline)) static void check_with_races(const struct access *access, uint32_t lanes,
                                                        bool is_listed, const uint64_t *addresses) {
+    if ((access->site->flags & SITE_ORDERED) != 0 &&
+        is_grid_barrier(access, first_address(access->site, lanes, is_listed, addresses)) &&
+        pass_grid_barrier(access))
+        return;
     order_access(access, lanes);
     check_lanes(access, lanes, is_listed, addresses, true);
 }
 
-void check_access(struct gang *gang, const struct check_site *site, uint32_t lanes,
-                  uint32_t is_listed, const uint64_t *addresses, const uint8_t *values) {
-    const struct access access = {block_of(gang), gang, site, values};
+const uint32_t *check_access(struct gang *gang, const struct check_site *site, uint32_t lanes,
+                             uint32_t is_listed, const uint64_t *addresses, const uint8_t *values) {
+    struct block_checks *block = block_of(gang);
+    const struct access access = {block, gang, site, values};
+    if (block->has_loaded_taints) {
+        memset(block->loaded_taints, 0, sizeof block->loaded_taints);
+        block->has_loaded_taints = false;
+    }
     if ((enabled_checks & CHECKS_RACES) != 0)
         check_with_races(&access, lanes, is_listed, addresses);
     else
         check_lanes(&access, lanes, is_listed, addresses, false);
+    return block->loaded_taints;
 }

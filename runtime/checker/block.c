@@ -1,3 +1,4 @@
+/* The state of a block from its start to its end, and how its threads and memory are named. */
 #include "runtime/checker/block.h"
 
 #include <stdlib.h>
@@ -5,9 +6,21 @@
 
 #include "runtime/exec/reports.h"
 
+static void forget_block(struct block_checks *block) {
+    free(block->shared.taints);
+    free(block->local.taints);
+    free(block->sum_taints);
+    block->shared.taints = block->local.taints = NULL;
+    block->sum_taints = NULL;
+    forget_mbarriers(block);
+}
+
 void free_block_checks(struct block_checks *block) {
     if (block == NULL)
         return;
+    forget_block(block);
+    free_async_copies(block);
+    free_unwritten_reads(block);
     free(block->shared.states);
     free(block->local.states);
     free(block->writes);
@@ -73,6 +86,12 @@ static bool start_launch(struct block_checks *block, const struct workspace *wor
 
 static void start_block_checks(struct block_checks *block) {
     lay_out(block, &block->shared, SPACE_SHARED);
+    if (block->local.taints != NULL)
+        lay_out(block, &block->local, SPACE_LOCAL);
+    forget_block(block);
+    forget_async_copies(block);
+    block->global_horizon = block->work->horizon;
+    block->grid_phase = block->work->summary.first;
     block->horizon = ++block->time << RECORD_TIME_SHIFT;
     block->has_acquired = false;
     block->barrier = NULL;
@@ -89,7 +108,7 @@ void start_checks(struct gang *gang, const struct check_variable *variables, uin
     uint64_t serial =
         launch->first + index[0] + grid[0] * (index[1] + (uint64_t)grid[1] * index[2]);
     struct block_checks *block = workspace->checks;
-    if (block != NULL && block->serial == serial)
+    if (block != NULL && block->first_serial == serial)
         return;
     if (block == NULL || block->time > LATEST_TIME / 2) {
         free_block_checks(block);
@@ -102,8 +121,39 @@ void start_checks(struct gang *gang, const struct check_variable *variables, uin
     if (block == NULL || ((block->serial < launch->first || block->serial >= launch->end) &&
                           !start_launch(block, workspace)))
         fail_launch(task_of(gang), EXECUTION_OUT_OF_MEMORY, "no memory for the checker");
-    block->serial = serial;
+    block->first_serial = block->serial = serial;
     start_block_checks(block);
+}
+
+void end_checked_launch(const struct access *access, enum execution_error error,
+                        const char *reason) {
+    struct task *task = task_of(access->gang);
+    task->location = access->site->location;
+    fail_launch(task, error, "%s", reason);
+}
+
+void *allocate_for(const struct access *access, size_t count, size_t size) {
+    void *memory = calloc(count, size);
+    if (memory == NULL)
+        end_checked_launch(access, EXECUTION_OUT_OF_MEMORY, "no memory for the checker");
+    return memory;
+}
+
+bool lies_in_variables(const struct window *window, size_t offset, size_t size) {
+    return lies_within(offset, size, window->size) &&
+           memchr(window->states + offset, BYTE_OUTSIDE, size) == NULL;
+}
+
+struct spot locate(const struct access *access, uint32_t lane, uint64_t address) {
+    const struct block_checks *block = access->block;
+    if (access->site->space > SPACE_GLOBAL)
+        return (struct spot){access->site->space, (uint64_t)(int32_t)address};
+    size_t shared = address - (uintptr_t)access->gang->shared;
+    size_t local = address - (uintptr_t)access->gang->local - lane * block->local.size;
+    if (shared + SHARED_MARGIN < block->shared.size + (size_t)2 * SHARED_MARGIN)
+        return (struct spot){SPACE_SHARED, shared};
+    return local < block->local.size ? (struct spot){SPACE_LOCAL, local}
+                                     : (struct spot){SPACE_GLOBAL, address};
 }
 
 struct party party_at(const struct block_checks *block, const struct check_site *site,
@@ -111,17 +161,22 @@ struct party party_at(const struct block_checks *block, const struct check_site 
     return party_in(&block->work->summary, block->serial, thread, site->location, action);
 }
 
+struct party party_of_lane(const struct access *access, uint32_t lane, const char *action) {
+    return party_at(access->block, access->site, thread_of(access, lane), action);
+}
+
 struct party party_of_access(const struct access *access, uint32_t lane) {
     static const char *const actions[] = {"read", "write", "atomic update"};
-    struct party party = party_at(access->block, access->site, access->gang->first_thread + lane,
-                                  actions[access->site->kind]);
+    struct party party = party_of_lane(access, lane, actions[access->site->kind]);
     party.size = access->site->size;
     return party;
 }
 
-struct memory_place memory_in_window(const struct block_checks *block, enum ir_space space,
-                                     int64_t offset) {
-    bool is_shared = space == SPACE_SHARED;
+struct memory_place memory_at(const struct block_checks *block, struct spot spot) {
+    if (spot.space == SPACE_GLOBAL)
+        return memory_in(buffer_near(spot.address), spot.address);
+    bool is_shared = spot.space == SPACE_SHARED;
+    int64_t offset = (int64_t)spot.address;
     struct memory_place place = {.space = is_shared ? "shared" : "local",
                                  .address = (uintptr_t)offset};
     int64_t least_distance = INT64_MAX;
@@ -129,7 +184,7 @@ struct memory_place memory_in_window(const struct block_checks *block, enum ir_s
         const struct check_variable *variable = &block->variables[i];
         int64_t start = variable->offset, end = start + size_of(block, variable);
         int64_t distance = MAX_OF(start - offset, offset - end + 1);
-        if (variable->space != space || distance >= least_distance)
+        if (variable->space != spot.space || distance >= least_distance)
             continue;
         least_distance = distance;
         place.object = is_shared ? "shared variable" : "local storage of a function";

@@ -5,12 +5,29 @@
 #include "runtime/checker/work.h"
 #include "runtime/exec/workspace.h"
 
-enum byte_state { BYTE_UNWRITTEN, BYTE_WRITTEN, BYTE_OUTSIDE };
+enum { MOST_THREADS = WARPS_PER_BLOCK * WARP_SIZE };
+
+/* An access to bytes that are all just BYTE_WRITTEN needs no closer look. */
+enum byte_state {
+    BYTE_UNWRITTEN = 0,
+    BYTE_WRITTEN = 1 << 0,
+    BYTE_OUTSIDE = 1 << 1,  /* of every variable; it goes with no other bit */
+    BYTE_TAINTED = 1 << 2,  /* in local memory: for some thread, at some time */
+    BYTE_PENDING = 1 << 3,  /* an asynchronous copy to it has not been waited for */
+    BYTE_MBARRIER = 1 << 4, /* part of a valid one */
+};
 
 /* Shared memory, or any one thread's local memory. */
 struct window {
-    uint8_t *states; /* of enum byte_state */
+    uint8_t *states;  /* of enum byte_state */
+    uint32_t *taints; /* by byte, and in local memory by thread; NULL until one is stored */
     size_t size, capacity;
+};
+
+/* A global address, or an offset in shared or local memory, which may be negative. */
+struct spot {
+    enum ir_space space;
+    uint64_t address;
 };
 
 /* For each warp, the time before which its accesses are ordered before whatever holds the clock. */
@@ -32,26 +49,42 @@ struct warp_checks {
     uint64_t lane_times[WARP_SIZE][WARP_SIZE]; /* as `known`, for each lane, of the other lanes */
 };
 
+/* One thread's asynchronous copies. The counts go on from block to block. */
+struct copy_queue {
+    struct async_copy *ring;
+    uint64_t capacity, started, finished, groups;
+};
+
 struct block_checks {
     const struct checked_work *work;
     const struct execution *execution;
-    uint64_t serial;
+    uint64_t first_serial, serial; /* the second moves on at each barrier of the grid */
     const struct check_variable *variables;
     uint32_t variable_count, thread_count;
     struct window shared, local;
+    const struct check_site *texture_site; /* of the texture instruction that is running */
+
+    struct unwritten_reads **unwritten_reads; /* by site */
+    uint32_t loaded_taints[WARP_SIZE];        /* what the latest check gave the kernel */
+    bool has_loaded_taints;
+    struct sum_taints *sum_taints; /* NULL until a product has a tainted factor */
 
     /* The rest is for races. Time goes on from block to block, so that no record need be wiped. */
     uint64_t time;
-    uint64_t horizon; /* every shared record below this is older than the last barrier */
+    uint64_t horizon;        /* every shared record below this is older than the last barrier */
+    uint64_t global_horizon; /* every global record below this is ordered before the block */
+    uint64_t grid_phase;     /* the least serial number since the grid's last barrier */
     uint64_t *writes, *first_reads, *last_reads; /* by shared word */
     bool has_acquired;
     const struct check_site *barrier; /* where `first_arrival` waits, or NULL */
     uint32_t first_arrival;
+    struct copy_queue *copy_queues; /* by thread */
+    struct mbarrier *mbarriers;
     struct warp_clock barrier_clocks[BARRIERS_PER_BLOCK], memory_clock;
     struct warp_checks warps[WARPS_PER_BLOCK];
 };
 
-/* One instruction of one gang. */
+/* One check of one gang. */
 struct access {
     struct block_checks *block;
     struct gang *gang;
@@ -63,19 +96,76 @@ static inline struct block_checks *block_of(struct gang *gang) {
     return task_of(gang)->workspace->checks;
 }
 
+static inline struct window *window_of(struct block_checks *block, enum ir_space space) {
+    return space == SPACE_SHARED ? &block->shared : &block->local;
+}
+
+static inline uint32_t thread_of(const struct access *access, uint32_t lane) {
+    return access->gang->first_thread + lane;
+}
+
+static inline uint32_t noted_word(const struct access *note, uint32_t index, uint32_t lane) {
+    return ((const uint32_t *)note->values)[index * WARP_SIZE + lane];
+}
+
+static inline uint64_t noted_wide_word(const struct access *note, uint32_t index, uint32_t lane) {
+    return noted_word(note, index, lane) | (uint64_t)noted_word(note, index + 1, lane) << 32;
+}
+
+typedef void note_handler(const struct access *note, uint32_t lane);
+
 /* block.c */
+_Noreturn void end_checked_launch(const struct access *access, enum execution_error error,
+                                  const char *reason);
+/* As calloc, but a failure ends the launch. */
+__attribute__((returns_nonnull)) void *allocate_for(const struct access *access, size_t count,
+                                                    size_t size);
+bool lies_in_variables(const struct window *window, size_t offset, size_t size);
+/* Where an address in the site's space leads. */
+struct spot locate(const struct access *access, uint32_t lane, uint64_t address);
+struct memory_place memory_at(const struct block_checks *block, struct spot spot);
 struct party party_at(const struct block_checks *block, const struct check_site *site,
                       uint32_t thread, const char *action);
+struct party party_of_lane(const struct access *access, uint32_t lane, const char *action);
 struct party party_of_access(const struct access *access, uint32_t lane);
-struct memory_place memory_in_window(const struct block_checks *block, enum ir_space space,
-                                     int64_t offset);
 
-/* meetings.c: before any other check of an access */
+/* meetings.c. The first two come before any other check of an access. */
+/* For an access to the grid's barrier. False if it is to be treated as any other. */
+bool pass_grid_barrier(const struct access *access);
 void order_access(const struct access *access, uint32_t lanes);
+void release_to(struct block_checks *block, uint32_t thread, struct warp_clock *clock);
+void acquire_from(struct block_checks *block, uint32_t thread, const struct warp_clock *clock);
 
 /* races.c: `count` lanes from `lane`, whose aligned accesses follow each other without a gap */
 void check_shared_races(const struct access *access, uint32_t lane, uint32_t count, size_t offset);
 void check_global_races(const struct access *access, uint32_t lane, uint32_t count,
                         struct buffer *buffer, uintptr_t address);
+/* Whether the shared access on record comes before what the thread does now. */
+bool is_ordered_in_block(const struct block_checks *block, uint32_t thread, uint64_t record);
+bool stores_same_bytes(const struct access *access, uint32_t lane, const uint8_t *memory);
+
+/* taints.c */
+/* For a read at `spot`, whose states start at `states + offset`. */
+void check_written(const struct access *access, uint32_t lane, struct spot spot,
+                   const uint8_t *states, size_t offset);
+void clear_local_taints(const struct access *access, uint32_t lane, struct spot spot);
+void free_unwritten_reads(struct block_checks *block);
+note_handler note_tainted_use, note_tainted_store, note_tainted_factors;
+const uint32_t *take_sum_taints(const struct access *note, uint32_t lanes);
+
+/* async_copies.c */
+/* Whether the shared access has been reported for that. */
+bool meets_pending_copy(const struct access *access, uint32_t lane, size_t offset);
+/* How many the thread has started, and the end of that many. */
+uint64_t count_async_copies(const struct access *note, uint32_t lane);
+void finish_async_copies(struct block_checks *block, uint32_t thread, uint64_t count);
+void forget_async_copies(struct block_checks *block);
+void free_async_copies(struct block_checks *block);
+note_handler note_copy_start, note_copy_commit, note_copy_wait;
+
+/* mbarriers.c */
+void forget_mbarriers(struct block_checks *block);
+note_handler note_mbarrier_init, note_mbarrier_inval, note_mbarrier_track, note_mbarrier_arrival,
+    note_mbarrier_wait;
 
 #endif

@@ -1,11 +1,14 @@
 #include "runtime/checker/buffers.h"
 
 #include <execinfo.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "runtime/checker/findings.h"
 #include "runtime/exec/signals.h"
@@ -19,6 +22,8 @@ enum {
     QUARANTINED_SLOTS = 4096,
     QUARANTINE_BITS = 35,
     WRITTEN_STEP = 16 << 10,
+    REMEMBERED_MAPPINGS = 64,
+    LONGEST_OVERRUN = 4096, /* that is laid to a mapped or imported buffer */
 };
 
 static const size_t zone_size = (size_t)ZONE_REGIONS << REGION_BITS;
@@ -40,7 +45,9 @@ struct buffer_arena buffer_arena;
 static struct {
     pthread_mutex_t lock;
     struct region_state regions[2 * ZONE_REGIONS];
-    void *registered; /* a tree of buffers */
+    void *registered; /* a tree of the buffers outside the arena */
+    struct buffer unmapped[REMEMBERED_MAPPINGS];
+    size_t unmapped_count;
     struct retired_shadow *retired;
     unsigned openings;
     bool is_locked;
@@ -127,8 +134,9 @@ static bool add_shadows(struct buffer *buffer) {
             return false;
         buffer->reads = buffer->writes + word_count(buffer);
     }
-    bool host_writes = buffer->kind != BUFFER_DEVICE && buffer->kind != BUFFER_HEAP;
-    if (host_writes || (enabled_checks & CHECKS_MEMORY) == 0) {
+    bool others_write = buffer->kind != BUFFER_DEVICE && buffer->kind != BUFFER_HEAP &&
+                        buffer->kind != BUFFER_MAPPED;
+    if (others_write || (enabled_checks & CHECKS_MEMORY) == 0) {
         buffer->written_size = buffer->size;
         return true;
     }
@@ -210,17 +218,18 @@ static int compare_buffers(const void *left, const void *right) {
     return a->start + a->size <= b->start ? -1 : b->start + b->size <= a->start;
 }
 
-static struct buffer *find_registered(uintptr_t address) {
-    struct buffer key = {.start = address, .size = 1};
+static struct buffer *find_registered(uintptr_t address, size_t size) {
+    struct buffer key = {.start = address, .size = size};
     struct buffer **node = tfind(&key, &state.registered, compare_buffers);
     return node != NULL ? *node : NULL;
 }
 
-bool checker_register(void *address, size_t size) {
+bool checker_register(enum buffer_kind kind, void *address, size_t size) {
     struct buffer *buffer = malloc(sizeof *buffer);
     if (buffer == NULL)
         return false;
-    *buffer = (struct buffer){.start = (uintptr_t)address, .size = size, .kind = BUFFER_REGISTERED};
+    *buffer = (struct buffer){.start = (uintptr_t)address, .size = size, .kind = kind};
+    buffer->forbids_reads = buffer->forbids_writes = kind == BUFFER_MAPPED;
     backtrace(buffer->origin, ORIGIN_DEPTH);
     pthread_mutex_lock(&state.lock);
     struct buffer **node =
@@ -239,23 +248,56 @@ struct buffer *buffer_near(uintptr_t address) {
     if (buffer != NULL)
         return buffer->start != 0 ? buffer : NULL;
     pthread_mutex_lock(&state.lock);
-    buffer = find_registered(address);
+    buffer = find_registered(address, 1);
     pthread_mutex_unlock(&state.lock);
     return buffer;
 }
 
-void checker_note_variable(void *address) {
+/* A system call refuses such an address, where a load would fault. */
+static bool is_readable(uintptr_t address) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    bool is_read = syscall(SYS_write, ends[1], address, (size_t)1) == 1;
+    close(ends[0]);
+    close(ends[1]);
+    return is_read;
+}
+
+bool is_host_pointer(uintptr_t address, const struct buffer **meant) {
+    bool is_host = address - buffer_arena.start >= 2 * zone_size && is_readable(address);
+    pthread_mutex_lock(&state.lock);
+    *meant = find_registered(address - LONGEST_OVERRUN, (size_t)2 * LONGEST_OVERRUN);
+    if (*meant != NULL && (*meant)->kind == BUFFER_REGISTERED)
+        *meant = NULL;
+    for (size_t i = 0; !is_host && i < REMEMBERED_MAPPINGS; i++)
+        if (address - state.unmapped[i].start < state.unmapped[i].size)
+            *meant = &state.unmapped[i];
+    pthread_mutex_unlock(&state.lock);
+    return is_host && *meant == NULL;
+}
+
+void checker_allow_access(void *mapping, bool reads, bool writes) {
+    struct buffer *buffer = buffer_near((uintptr_t)mapping);
+    buffer->forbids_reads = !reads;
+    buffer->forbids_writes = !writes;
+}
+
+void checker_set_kind(void *address, enum buffer_kind kind) {
     struct buffer *buffer = slot_at((uintptr_t)address);
-    buffer->is_variable = true;
-    mark_written(buffer, 0, buffer->size);
+    buffer->kind = kind;
+    if (kind == BUFFER_VARIABLE)
+        mark_written(buffer, 0, buffer->size);
 }
 
 void checker_release(void *address) {
     struct buffer *buffer = buffer_near((uintptr_t)address);
     pthread_mutex_lock(&state.lock);
-    if (buffer->kind == BUFFER_REGISTERED) {
+    if (is_outside_arena(buffer)) {
         tdelete(buffer, &state.registered, compare_buffers);
         mark_freed(buffer);
+        if (buffer->kind != BUFFER_REGISTERED)
+            state.unmapped[state.unmapped_count++ % REMEMBERED_MAPPINGS] = *buffer;
         retire_shadow(buffer, sizeof *buffer);
     } else {
         free_slot(buffer);
@@ -318,7 +360,7 @@ void report_leaks(void) {
     for (size_t region = 0; region < COUNT_OF(state.regions); region++) {
         for (size_t slot = 0; slot < state.regions[region].used; slot++) {
             const struct buffer *buffer = &buffer_arena.buffers[region * REGION_SLOTS + slot];
-            if (!buffer->is_freed && !buffer->is_variable)
+            if (!buffer->is_freed && buffer->kind != BUFFER_VARIABLE)
                 report_finding(&(struct finding){.kind = FINDING_LEAK,
                                                  .is_warning = true,
                                                  .summary = "memory that was never freed",

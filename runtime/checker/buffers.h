@@ -25,7 +25,7 @@ struct buffer {
     uint8_t *written;            /* 1 or 0 for each byte; NULL if all count as written */
     uint64_t *writes, *reads;    /* a record of runtime/checker/records.h for each word */
     enum buffer_kind kind;
-    bool is_variable;
+    bool forbids_reads, forbids_writes;
     _Atomic bool is_freed;
     struct buffer *next;        /* among the freed ones */
     void *origin[ORIGIN_DEPTH]; /* the calls that made it */
@@ -49,8 +49,15 @@ static inline struct buffer *slot_at(uintptr_t address) {
                : NULL;
 }
 
-/* The buffer whose slot holds the address, or the registered memory that does; or NULL. */
+/* The buffer whose slot holds the address, or the one outside the arena that does; or NULL. */
 struct buffer *buffer_near(uintptr_t address);
+/* For an address that has no buffer. If false, `meant` is a buffer that lay there or lies close, or
+ * NULL. */
+bool is_host_pointer(uintptr_t address, const struct buffer **meant);
+
+static inline bool is_outside_arena(const struct buffer *buffer) {
+    return buffer->kind >= BUFFER_REGISTERED && buffer->kind <= BUFFER_IMPORTED;
+}
 
 static inline bool lies_within(size_t offset, size_t size, size_t limit) {
     return offset <= limit && size <= limit - offset;

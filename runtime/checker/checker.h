@@ -24,14 +24,20 @@ enum buffer_kind {
     BUFFER_MANAGED,
     BUFFER_PINNED,
     BUFFER_REGISTERED,
-    BUFFER_HEAP, /* from a kernel's malloc */
+    BUFFER_MAPPED,   /* by cuMemMap */
+    BUFFER_IMPORTED, /* from another process */
+    BUFFER_HEAP,     /* from a kernel's malloc */
+    BUFFER_ARRAY,
+    BUFFER_VARIABLE, /* of a module, so it has a value from the start and is no leak */
 };
 
 /* Zeroed memory between red zones, or NULL. */
 void *checker_allocate(enum buffer_kind kind, size_t size, size_t alignment);
-bool checker_register(void *address, size_t size);
-/* Makes it a module's variable, which has a value from the start and is no leak. */
-void checker_note_variable(void *address);
+/* For memory that is registered, mapped or imported. A mapping allows no access at first. */
+bool checker_register(enum buffer_kind kind, void *address, size_t size);
+void checker_allow_access(void *mapping, bool reads, bool writes);
+/* Makes a new allocation an array or a variable. */
+void checker_set_kind(void *address, enum buffer_kind kind);
 /* Frees or unregisters. */
 void checker_release(void *address);
 /* A copy or a set was refused, since these bytes do not lie in one allocation. */
@@ -77,15 +83,26 @@ void checker_note_copy(const struct checked_work *work, void *to, const void *fr
 void checker_note_read(const struct checked_work *work, const void *address, size_t size);
 /* Some unknown part of these bytes, as far as they lie in the allocation. */
 void checker_note_unknown_write(const void *address, size_t size);
+/* An allocation or a free in stream order, of memory that stays in place between them. A free
+ * outside any stream has no work. */
+void checker_note_allocation(const struct checked_work *work, void *address);
+void checker_note_free(const struct checked_work *work, void *address);
 
 /* Kernels: the services of backend/kernel_abi.h, and what a workspace keeps for them. */
 
 struct block_checks;
 void start_checks(struct gang *gang, const struct check_variable *variables, uint32_t count);
-void check_access(struct gang *gang, const struct check_site *site, uint32_t lanes,
-                  uint32_t is_listed, const uint64_t *addresses, const uint8_t *values);
+const uint32_t *check_access(struct gang *gang, const struct check_site *site, uint32_t lanes,
+                             uint32_t is_listed, const uint64_t *addresses, const uint8_t *values);
 void check_meeting(struct gang *gang, const struct check_site *site, uint32_t lanes,
                    const uint32_t *values);
+const uint32_t *check_note(struct gang *gang, const struct check_site *site, uint32_t lanes,
+                           const uint32_t *values);
+/* Within a texture instruction, before it reads `size` bytes at each of the lanes' addresses.
+ * `used_bytes` has a bit for each that matters. */
+void checker_read_texels(struct gang *gang, uint32_t lanes, const uint64_t *addresses,
+                         uint32_t size, uint64_t used_bytes);
+void checker_note_missing_texture(struct gang *gang, uint32_t lane);
 void checker_note_deadlock(const struct gang *gang, bool is_at_barrier,
                            struct ir_location location);
 void free_block_checks(struct block_checks *block);

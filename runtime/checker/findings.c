@@ -37,18 +37,21 @@ struct memory_place memory_in(const struct buffer *buffer, uintptr_t address) {
     static const char *const objects[] = {[BUFFER_DEVICE] = "device allocation",
                                           [BUFFER_MANAGED] = "managed allocation",
                                           [BUFFER_PINNED] = "pinned allocation",
-                                          [BUFFER_REGISTERED] = "registered or mapped range",
+                                          [BUFFER_REGISTERED] = "registered range",
+                                          [BUFFER_MAPPED] = "mapping",
+                                          [BUFFER_IMPORTED] = "allocation of another process",
+                                          [BUFFER_ARRAY] = "array",
+                                          [BUFFER_VARIABLE] = "module variable",
                                           [BUFFER_HEAP] = "allocation of a kernel's malloc"};
     if (buffer == NULL)
         return (struct memory_place){.space = "global", .address = address};
     return (struct memory_place){.space = "global",
                                  .address = address,
-                                 .object = buffer->is_variable ? "module variable"
-                                                               : objects[buffer->kind],
+                                 .object = objects[buffer->kind],
                                  .start = buffer->start,
                                  .size = buffer->size,
                                  .is_freed = buffer->is_freed,
-                                 .origin = buffer->is_variable ? NULL : buffer->origin};
+                                 .origin = buffer->kind == BUFFER_VARIABLE ? NULL : buffer->origin};
 }
 
 static bool write_report(void) {
@@ -99,6 +102,8 @@ static struct finding_key key_of(const struct finding *finding) {
     const void *host_code = a->host_code;
     if (finding->kind == FINDING_LEAK)
         host_code = program_code_among(finding->memory.origin, ORIGIN_DEPTH);
+    if (finding->kind == FINDING_UNINITIALISED) /* one read may have many uses */
+        b = a;
     if (b->action != NULL && a->name == b->name && b->line < a->line) { /* whichever came first */
         a = &finding->other;
         b = &finding->party;

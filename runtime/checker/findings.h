@@ -16,6 +16,9 @@
     X(SHARED_RACE, "shared-race")          \
     X(GLOBAL_RACE, "global-race")          \
     X(STREAM_RACE, "stream-race")          \
+    X(STALE_TEXTURE, "stale-texture")      \
+    X(UNFINISHED_COPY, "unfinished-copy")  \
+    X(MBARRIER, "mbarrier")                \
     X(SAME_VALUE, "same-value-store")      \
     X(BARRIER, "divergent-barrier")        \
     X(WARP_MASK, "warp-mask")              \

@@ -27,9 +27,13 @@ static void join(struct warp_clock *clock, const struct warp_clock *other, uint3
         clock->times[i] = MAX_OF(clock->times[i], other->times[i]);
 }
 
-static void release(const struct meeting *m, struct warp_clock *clock) {
-    join(clock, &m->warp->known, m->block->thread_count);
-    clock->times[m->first_thread / WARP_SIZE] = ++m->block->time;
+void release_to(struct block_checks *block, uint32_t thread, struct warp_clock *clock) {
+    join(clock, &block->warps[thread / WARP_SIZE].known, block->thread_count);
+    clock->times[thread / WARP_SIZE] = ++block->time;
+}
+
+void acquire_from(struct block_checks *block, uint32_t thread, const struct warp_clock *clock) {
+    join(&block->warps[thread / WARP_SIZE].known, clock, block->thread_count);
 }
 
 /* An ordered read takes effect at the thread's next check, since others may run before the read. */
@@ -40,7 +44,7 @@ static struct meeting begin(struct gang *gang, const struct check_site *site, ui
                         gang->first_thread - lane, lanes << lane};
     if ((m.warp->acquiring & m.lanes) != 0) {
         m.warp->acquiring &= ~m.lanes;
-        join(&m.warp->known, &block->memory_clock, block->thread_count);
+        acquire_from(block, m.first_thread, &block->memory_clock);
     }
     return m;
 }
@@ -89,6 +93,23 @@ static void report_latecomers(const struct meeting *m) {
     m->warp->absent &= ~m->lanes;
 }
 
+/* A block that arrives takes its serial number of the next phase, while the launch has more. */
+bool pass_grid_barrier(const struct access *access) {
+    struct block_checks *block = access->block;
+    const struct work_summary *launch = &block->work->summary;
+    uint64_t blocks = count_blocks(launch);
+    if (block->serial + blocks >= launch->end)
+        return false;
+    if (access->site->kind != CHECK_ATOMIC)
+        return true;
+    block->serial += blocks;
+    block->grid_phase += blocks;
+    block->has_acquired = false;
+    if (record_time(block->global_horizon) >= launch->first)
+        block->global_horizon = block->grid_phase << RECORD_TIME_SHIFT;
+    return true;
+}
+
 void order_access(const struct access *access, uint32_t lanes) {
     const struct check_site *site = access->site;
     struct meeting m = begin(access->gang, site, lanes);
@@ -104,7 +125,7 @@ void order_access(const struct access *access, uint32_t lanes) {
         return;
     bool may_be_global = site->space != SPACE_SHARED;
     if (writes)
-        release(&m, &m.block->memory_clock);
+        release_to(m.block, m.first_thread, &m.block->memory_clock);
     if (writes && may_be_global)
         note_release(m.block,
                      HAS_SIGNALLED | ((site->flags & SITE_RELEASES) != 0 ? HAS_FENCED : 0));
@@ -155,9 +176,9 @@ static void pass_barrier(const struct meeting *m, uint32_t id, uint32_t threads)
     else if (threads == 0)
         depart_with_block(m);
     else if (arrives)
-        release(m, clock);
+        release_to(m->block, m->first_thread, clock);
     else
-        join(&m->warp->known, clock, m->block->thread_count);
+        acquire_from(m->block, m->first_thread, clock);
 }
 
 static void order_lanes(const struct meeting *m, uint32_t lanes) {

@@ -7,6 +7,8 @@
 
 #include "runtime/checker/block.h"
 
+enum { LARGEST_ACCESS = 64 };
+
 struct word_access {
     const struct access *access;
     struct buffer *buffer; /* NULL in shared memory */
@@ -30,14 +32,12 @@ static uint64_t site_record(const struct access *access, uint64_t time) {
 static struct memory_place memory_of(const struct word_access *word) {
     const struct access *access = word->access;
     uintptr_t address = (uintptr_t)word->memory & ~(uintptr_t)(access->site->size - 1);
-    return word->buffer != NULL
-               ? memory_in(word->buffer, address)
-               : memory_in_window(access->block, SPACE_SHARED,
-                                  (int64_t)(address - (uintptr_t)access->gang->shared));
+    struct spot shared = {SPACE_SHARED, address - (uintptr_t)access->gang->shared};
+    return word->buffer != NULL ? memory_in(word->buffer, address)
+                                : memory_at(access->block, shared);
 }
 
-static bool is_ordered_in_block(const struct block_checks *block, uint32_t thread,
-                                uint64_t record) {
+bool is_ordered_in_block(const struct block_checks *block, uint32_t thread, uint64_t record) {
     uint32_t other = record & RECORD_THREAD;
     const struct warp_checks *warp = &block->warps[thread / WARP_SIZE];
     uint64_t time = record_time(record);
@@ -52,7 +52,7 @@ static bool is_ordered_in_grid(const struct block_checks *block, uint64_t record
     uint64_t serial = record_time(record);
     unsigned needed =
         is_write && (record & RECORD_ORDERED) == 0 ? HAS_SIGNALLED | HAS_FENCED : HAS_SIGNALLED;
-    return serial == block->serial ||
+    return serial == block->serial || serial < block->grid_phase ||
            (block->has_acquired &&
             (block->work->releases[serial - block->work->summary.first] & needed) == needed);
 }
@@ -164,6 +164,12 @@ static inline const uint8_t *stored_bytes(const struct access *access, uint32_t 
     return room;
 }
 
+bool stores_same_bytes(const struct access *access, uint32_t lane, const uint8_t *memory) {
+    uint8_t room[LARGEST_ACCESS];
+    const uint8_t *bytes = stored_bytes(access, lane, room);
+    return bytes != NULL && memcmp(bytes, memory, access->site->size) == 0;
+}
+
 /* The usual case, in tight loops: whole words, whose records are all old, or are from
  * this same thread or, in global memory, block. False, with nothing changed, for any other. */
 __attribute__((always_inline)) static inline bool
@@ -173,7 +179,7 @@ check_quiet_words(const struct word_access *word, size_t count, struct word_reco
     bool is_shared = records.last_reads != NULL, is_load = site->kind == CHECK_LOAD;
     if (site->size < WORD || site->value_count > 1 ||
         (is_shared ? block->time != record_time(block->horizon)
-                   : record_time(records.horizon) != block->work->summary.first))
+                   : record_time(records.horizon) < block->work->summary.first))
         return false;
     uint64_t identity = is_shared ? RECORD_THREAD : LATEST_TIME << RECORD_TIME_SHIFT;
     uint64_t first = (word->record + word->lane) | RECORD_BYTES, horizon = records.horizon;
@@ -216,7 +222,7 @@ check_words(struct word_access word, uint32_t count, struct word_records records
     uint64_t common = word.record;
     word.size = MIN_OF(size, WORD);
     for (uint32_t end = word.lane + count; word.lane < end; word.lane++) {
-        uint8_t room[64];
+        uint8_t room[LARGEST_ACCESS];
         const uint8_t *value = stored_bytes(word.access, word.lane, room);
         for (size_t done = 0; done < size; done += WORD, word.memory += word.size) {
             word.value = value != NULL ? value + done : NULL;
@@ -238,11 +244,33 @@ void check_shared_races(const struct access *access, uint32_t lane, uint32_t cou
                                       block->last_reads + index, block->horizon});
 }
 
+/* The texture cache is not kept coherent within a launch, whatever barriers it has. */
+static bool reads_stale_texel(const struct access *access, uint32_t lane,
+                              const struct buffer *buffer, uintptr_t address) {
+    const struct checked_work *work = access->block->work;
+    size_t size = access->site->size;
+    for (uintptr_t word = address; word < address + size; word += WORD) {
+        uint64_t write = buffer->writes[word / WORD - buffer->start / WORD];
+        if (!is_from_launch(work, write) ||
+            !records_overlap(write, record_bytes(word, MIN_OF(size, WORD))))
+            continue;
+        report_finding(&(struct finding){
+            .kind = FINDING_STALE_TEXTURE,
+            .summary = "a texture or surface read of memory that its own launch wrote",
+            .party = party_of_access(access, lane),
+            .other = party_of_record(&work->summary, record_time(write), write, true),
+            .memory = memory_in(buffer, address)});
+        return true;
+    }
+    return false;
+}
+
 void check_global_races(const struct access *access, uint32_t lane, uint32_t count,
                         struct buffer *buffer, uintptr_t address) {
     const struct block_checks *block = access->block;
     size_t index = address / WORD - buffer->start / WORD;
-    if (block->serial >= LATEST_TIME)
+    if (block->serial >= LATEST_TIME || ((access->site->flags & SITE_CACHED) != 0 &&
+                                         reads_stale_texel(access, lane, buffer, address)))
         return;
     check_words((struct word_access){.access = access,
                                      .buffer = buffer,
@@ -251,5 +279,5 @@ void check_global_races(const struct access *access, uint32_t lane, uint32_t cou
                                      .record = site_record(access, block->serial)},
                 count,
                 (struct word_records){buffer->writes + index, buffer->reads + index, NULL,
-                                      block->work->horizon});
+                                      block->global_horizon});
 }

@@ -25,6 +25,10 @@ static inline uint64_t record_time(uint64_t record) {
     return record >> RECORD_TIME_SHIFT;
 }
 
+static inline uint64_t record_at_time(uint64_t record, uint64_t time) {
+    return time << RECORD_TIME_SHIFT | record % ((uint64_t)1 << RECORD_TIME_SHIFT);
+}
+
 static inline uint32_t record_site(uint64_t record) {
     return (record >> RECORD_SITE_SHIFT) % RECORD_SITES;
 }

@@ -16,7 +16,7 @@ static struct party party_of_range(const struct range *range) {
                           .name = range->work->summary.name};
 }
 
-static struct memory_place memory_at(const struct range *range, size_t offset) {
+static struct memory_place place_in(const struct range *range, size_t offset) {
     return memory_in(range->buffer, range->buffer->start + offset);
 }
 
@@ -28,11 +28,12 @@ static bool races_with(const struct range *range, uint64_t own, uint64_t record,
         return false;
     struct party party = party_of_range(range);
     party.size = 0;
-    report_stream_race(party, &other, record, is_write, memory_at(range, offset));
+    report_stream_race(party, &other, record, is_write, place_in(range, offset));
     return true;
 }
 
-static void record_range(const struct range *range) {
+/* Reports the range's first race, if it has one. */
+static void check_range(const struct range *range, bool leaves_records) {
     const struct checked_work *work = range->work;
     struct buffer *buffer = range->buffer;
     size_t skew = buffer->start % WORD, end = range->offset + range->size;
@@ -45,8 +46,21 @@ static void record_range(const struct range *range) {
         is_reported =
             is_reported || races_with(range, own, buffer->writes[word], true, offset) ||
             (range->is_write && races_with(range, own, buffer->reads[word], false, offset));
-        (range->is_write ? buffer->writes : buffer->reads)[word] = own;
+        if (leaves_records)
+            (range->is_write ? buffer->writes : buffer->reads)[word] = own;
     }
+}
+
+/* How much of a range comes before the next mapping, in which it may go on. */
+static size_t first_piece(const void *address, size_t size) {
+    const struct buffer *buffer = buffer_near((uintptr_t)address);
+    return buffer != NULL && is_outside_arena(buffer)
+               ? MIN_OF(size, buffer->start + buffer->size - (uintptr_t)address)
+               : size;
+}
+
+static const char *advance(const void *address, size_t size) {
+    return address != NULL ? (const char *)address + size : NULL;
 }
 
 static struct range touch(const struct checked_work *work, const void *address, size_t size,
@@ -55,13 +69,11 @@ static struct range touch(const struct checked_work *work, const void *address, 
     if (range.buffer == NULL)
         return range;
     range.offset = (uintptr_t)address - range.buffer->start;
-    if (range.buffer->kind == BUFFER_REGISTERED) /* it may go on in the next mapping */
-        range.size = size = MIN_OF(size, range.buffer->size - range.offset);
     if (range.buffer->is_freed || !lies_within(range.offset, size, range.buffer->size)) {
         report_stray_access(party_of_range(&range), range.buffer, (uintptr_t)address);
         range.buffer = NULL;
     } else if (range.buffer->writes != NULL) {
-        record_range(&range);
+        check_range(&range, true);
     }
     return range;
 }
@@ -80,11 +92,12 @@ static void report_gap(const struct range *range, bool is_warning) {
                                          .is_warning = is_warning,
                                          .summary = "a read of memory that nothing wrote",
                                          .party = party,
-                                         .memory = memory_at(range, (size_t)(gap - written))});
+                                         .memory = place_in(range, (size_t)(gap - written))});
 }
 
 /* Within the device a copy carries its gaps along. Out of it, only one that is all gap is odd. */
-void checker_note_copy(const struct checked_work *work, void *to, const void *from, size_t size) {
+static void copy_piece(const struct checked_work *work, const void *to, const void *from,
+                       size_t size) {
     struct range source = touch(work, from, size, false), target = touch(work, to, size, true);
     const uint8_t *written = has_gaps(&source) ? source.buffer->written + source.offset : NULL;
     if (target.buffer == NULL || target.buffer->written == NULL) {
@@ -98,15 +111,49 @@ void checker_note_copy(const struct checked_work *work, void *to, const void *fr
     }
 }
 
+void checker_note_copy(const struct checked_work *work, void *to, const void *from, size_t size) {
+    for (size_t done = 0, piece; done < size; done += piece) {
+        piece = first_piece(advance(to, done), first_piece(advance(from, done), size - done));
+        copy_piece(work, advance(to, done), advance(from, done), piece);
+    }
+}
+
 void checker_note_read(const struct checked_work *work, const void *address, size_t size) {
-    struct range range = touch(work, address, size, false);
-    if (has_gaps(&range))
-        report_gap(&range, false);
+    for (size_t done = 0, piece; done < size; done += piece) {
+        piece = first_piece(advance(address, done), size - done);
+        struct range range = touch(work, advance(address, done), piece, false);
+        if (has_gaps(&range))
+            report_gap(&range, false);
+    }
 }
 
 void checker_note_unknown_write(const void *address, size_t size) {
-    struct buffer *buffer = buffer_near((uintptr_t)address);
-    size_t offset = buffer != NULL ? (uintptr_t)address - buffer->start : 0;
-    if (buffer != NULL && !buffer->is_freed && offset < buffer->size)
-        mark_written(buffer, offset, MIN_OF(size, buffer->size - offset));
+    for (size_t done = 0; done < size;) {
+        struct buffer *buffer = buffer_near((uintptr_t)address + done);
+        size_t offset = buffer != NULL ? (uintptr_t)address + done - buffer->start : 0;
+        if (buffer == NULL || buffer->is_freed || offset >= buffer->size)
+            return;
+        size_t piece = MIN_OF(size - done, buffer->size - offset);
+        mark_written(buffer, offset, piece);
+        done += piece;
+    }
+}
+
+void checker_note_allocation(const struct checked_work *work, void *address) {
+    struct buffer *buffer = slot_at((uintptr_t)address);
+    if (buffer->written != NULL)
+        memset(buffer->written, 0, buffer->size);
+    buffer->written_size = buffer->written != NULL ? 0 : buffer->size;
+    buffer->is_freed = false;
+    touch(work, address, buffer->size, true);
+}
+
+void checker_note_free(const struct checked_work *work, void *address) {
+    struct buffer *buffer = slot_at((uintptr_t)address);
+    if (buffer == NULL || buffer->is_freed) /* imported, or freed twice */
+        return;
+    if (work != NULL && buffer->writes != NULL)
+        check_range(&(struct range){work, buffer, 0, buffer->size, true}, false);
+    buffer->is_freed = true;
+    buffer->written_size = 0;
 }

@@ -9,7 +9,10 @@
 
 #include "runtime/exec/executor.h"
 
-enum { HISTORY_LENGTH = 1 << 16 }; /* work older than half of this counts as ordered */
+enum {
+    HISTORY_LENGTH = 1 << 16, /* work older than half of this counts as ordered */
+    COOPERATIVE_SERIALS = 1 << 18,
+};
 
 static struct {
     pthread_mutex_t lock;
@@ -84,11 +87,11 @@ struct checked_work *checker_new_launch(const struct execution *execution,
     struct checked_work *work = known != NULL ? checker_new_work(known->name) : NULL;
     if (work == NULL)
         return NULL;
-    const uint32_t *grid = execution->state.grid_size;
     work->summary.kernel = known;
-    work->summary.end = (uint64_t)grid[0] * grid[1] * grid[2];
-    memcpy(work->summary.grid_size, grid, sizeof work->summary.grid_size);
+    memcpy(work->summary.grid_size, execution->state.grid_size, sizeof work->summary.grid_size);
     memcpy(work->summary.block_size, execution->state.block_size, sizeof work->summary.block_size);
+    uint64_t blocks = count_blocks(&work->summary);
+    work->summary.end = blocks * (execution->is_cooperative ? COOPERATIVE_SERIALS / blocks + 1 : 1);
     if ((enabled_checks & CHECKS_RACES) == 0 ||
         (work->releases = calloc(work->summary.end, sizeof *work->releases)) != NULL)
         return work;
@@ -231,10 +234,10 @@ struct party party_of_record(const struct work_summary *work, uint64_t serial, u
 
 void report_stream_race(struct party party, const struct work_summary *other, uint64_t record,
                         bool is_write, struct memory_place memory) {
-    report_finding(
-        &(struct finding){.kind = FINDING_STREAM_RACE,
-                          .summary = "two streams use the same memory, and nothing orders them",
-                          .party = party,
-                          .other = party_of_record(other, record_time(record), record, is_write),
-                          .memory = memory});
+    report_finding(&(struct finding){
+        .kind = FINDING_STREAM_RACE,
+        .summary = "two streams or graph nodes use the same memory, and nothing orders them",
+        .party = party,
+        .other = party_of_record(other, record_time(record), record, is_write),
+        .memory = memory});
 }

@@ -22,7 +22,8 @@ struct checked_kernel {
     struct ir_location locations[RECORD_SITES]; /* by site, once it has run */
 };
 
-/* Each block of a launch has a serial number, and other work has one. */
+/* Each block of a launch has a serial number, and other work has one. A cooperative launch has a
+ * further set for each of its first barriers of the grid. */
 struct work_summary {
     uint64_t first, end;
     uint32_t track;
@@ -31,13 +32,17 @@ struct work_summary {
     uint32_t grid_size[3], block_size[3];
 };
 
+static inline uint64_t count_blocks(const struct work_summary *launch) {
+    return (uint64_t)launch->grid_size[0] * launch->grid_size[1] * launch->grid_size[2];
+}
+
 enum block_release { HAS_FENCED = 1, HAS_SIGNALLED = 2 };
 
 struct checked_work {
     struct work_summary summary;
     struct work_clock clock;
     uint64_t horizon;          /* every record below this is ordered before the work */
-    _Atomic uint8_t *releases; /* of enum block_release, by block */
+    _Atomic uint8_t *releases; /* of enum block_release, by serial number */
 };
 
 /* Whether the record is from other work that nothing orders before this. If so, gives that work. */

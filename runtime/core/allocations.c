@@ -35,6 +35,12 @@ struct allocation *allocation_find(const void *address) {
     return node != NULL ? *node : NULL;
 }
 
+static enum buffer_kind kind_of_foreign(const struct allocation *allocation) {
+    if (allocation->info.is_mapping)
+        return BUFFER_MAPPED;
+    return allocation->is_imported ? BUFFER_IMPORTED : BUFFER_REGISTERED;
+}
+
 enum status allocation_record(struct allocation *allocation) {
     struct allocation **node = tsearch(allocation, &memory.tree, compare_ranges);
     if (node == NULL)
@@ -43,7 +49,8 @@ enum status allocation_record(struct allocation *allocation) {
         return (*node)->info.kind == MEMORY_REGISTERED ? STATUS_HOST_MEMORY_ALREADY_REGISTERED
                                                        : STATUS_INVALID_VALUE;
     if (enabled_checks != 0 && allocation->block == NULL &&
-        !checker_register(allocation->info.base, allocation->info.size)) {
+        !checker_register(kind_of_foreign(allocation), allocation->info.base,
+                          allocation->info.size)) {
         tdelete(allocation, &memory.tree, compare_ranges);
         return STATUS_OUT_OF_MEMORY;
     }
@@ -150,7 +157,8 @@ void allocation_destroy(struct allocation *allocation) {
     allocation_release(allocation);
 }
 
-enum status allocate_variable(const struct memory_info *info, size_t alignment, void **address) {
+static enum status allocate_hidden(const struct memory_info *info, size_t alignment,
+                                   enum buffer_kind kind, void **address) {
     struct allocation *allocation;
     memory_lock();
     enum status status = allocation_create(info, alignment, &allocation);
@@ -158,11 +166,19 @@ enum status allocate_variable(const struct memory_info *info, size_t alignment, 
         allocation->is_variable = true;
         *address = allocation->info.base;
         if (enabled_checks != 0)
-            checker_note_variable(*address);
+            checker_set_kind(*address, kind);
         if (!allocation->block->is_zeroed)
             memset(*address, 0, info->size);
     }
     return memory_unlock(status);
+}
+
+enum status allocate_variable(const struct memory_info *info, size_t alignment, void **address) {
+    return allocate_hidden(info, alignment, BUFFER_VARIABLE, address);
+}
+
+enum status allocate_texels(const struct memory_info *info, void **address) {
+    return allocate_hidden(info, 1, BUFFER_ARRAY, address);
 }
 
 void free_variable(void *address) {

@@ -120,7 +120,7 @@ static enum status fill(struct array *array, unsigned levels) {
                                    .size = size_of(array),
                                    .context = array->context,
                                    .device = array->context->device};
-        return allocate_variable(&info, 1, (void **)&array->texels);
+        return allocate_texels(&info, (void **)&array->texels);
     }
     for (unsigned level = 0; level < levels; level++, array->level_count++) {
         struct array_shape shape = array->shape;

@@ -200,6 +200,21 @@ enum status heddle_pool_allocate(struct memory_pool *pool, size_t size, struct s
     return memory_unlock(status);
 }
 
+static struct allocation *find_freeable(const void *address) {
+    struct allocation *allocation = allocation_find(address);
+    return allocation != NULL && allocation->info.base == address && !allocation->is_variable &&
+                   allocation->info.kind == MEMORY_DEVICE
+               ? allocation
+               : NULL;
+}
+
+static enum status check_free(void *address, struct stream *stream) {
+    memory_lock();
+    RETURN_IF_FAILED(
+        memory_unlock(find_freeable(address) != NULL ? STATUS_OK : STATUS_INVALID_VALUE));
+    return check_lifetime_in(stream, address, true);
+}
+
 enum status heddle_pool_free(void *address, struct stream *stream) {
     RETURN_IF_FAILED(stream_resolve(stream, &stream));
     if (address == NULL)
@@ -208,12 +223,13 @@ enum status heddle_pool_free(void *address, struct stream *stream) {
         struct node_description node = free_node(address);
         return capture_node(stream, &node);
     }
+    if (enabled_checks != 0)
+        RETURN_IF_FAILED(check_free(address, stream));
     struct marker marker;
     RETURN_IF_FAILED(queue_mark(stream, &marker));
     memory_lock();
-    struct allocation *allocation = allocation_find(address);
-    if (allocation == NULL || allocation->info.base != address || allocation->is_variable ||
-        allocation->info.kind != MEMORY_DEVICE)
+    struct allocation *allocation = find_freeable(address);
+    if (allocation == NULL)
         return memory_unlock(STATUS_INVALID_VALUE);
     if (allocation->graph.id != 0)
         return memory_unlock(free_graph_memory(allocation, marker));

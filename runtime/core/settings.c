@@ -91,7 +91,8 @@ bool read_settings(struct settings *settings) {
         return false;
     settings->specialisation_flags |=
         (enabled_checks != 0 ? SPECIALISE_CHECK : 0) |
-        ((enabled_checks & CHECKS_RACES) != 0 ? SPECIALISE_CHECK_RACES : 0);
+        ((enabled_checks & CHECKS_RACES) != 0 ? SPECIALISE_CHECK_RACES : 0) |
+        ((enabled_checks & CHECKS_MEMORY) != 0 ? SPECIALISE_CHECK_TAINTS : 0);
 
     settings->words_in_cache = measure_last_cache() / sizeof(uint32_t);
     const char *log = read_variable("HEDDLE_LOG", "");

@@ -26,6 +26,7 @@ struct physical_memory {
     struct physical_properties properties;
     bool is_charged;
     size_t references, mappings;
+    void *first_address; /* where it was first mapped */
 };
 
 struct reservation {
@@ -149,7 +150,8 @@ enum status heddle_physical_create(size_t size, struct physical_properties prope
     if (descriptor >= 0 &&
         pwrite(descriptor, &trailer, sizeof(trailer), (off_t)size) == sizeof(trailer))
         return memory_unlock(publish(
-            (struct physical_memory){descriptor, size, properties, is_on_device, 0, 0}, result));
+            (struct physical_memory){descriptor, size, properties, is_on_device, 0, 0, NULL},
+            result));
     heddle_report("cannot make a file in memory: %m");
     if (descriptor >= 0)
         close(descriptor);
@@ -171,7 +173,8 @@ enum status heddle_physical_import(int descriptor, struct physical_memory **resu
     if ((descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
         return STATUS_OPERATING_SYSTEM;
     return publish(
-        (struct physical_memory){descriptor, size, {trailer.location, true}, false, 0, 0}, result);
+        (struct physical_memory){descriptor, size, {trailer.location, true}, false, 0, 0, NULL},
+        result);
 }
 
 /* On success, holds the lock. */
@@ -238,6 +241,17 @@ static void remove_mapping(struct mapping *mapping) {
     allocation_destroy(&mapping->allocation);
 }
 
+/* The checker follows what is written only in device memory that has had one address. */
+static void tell_checker_of_mapping(struct physical_memory *physical, void *address, size_t size) {
+    if (physical->first_address != NULL)
+        checker_note_unknown_write(physical->first_address, physical->size);
+    if (physical->first_address != NULL || physical->properties.is_exportable ||
+        physical->properties.location == LOCATION_HOST)
+        checker_note_unknown_write(address, size);
+    else
+        physical->first_address = address;
+}
+
 enum status heddle_map(void *address, size_t size, size_t offset,
                        struct physical_memory *physical) {
     RETURN_IF_FAILED(lock_physical(physical));
@@ -264,6 +278,8 @@ enum status heddle_map(void *address, size_t size, size_t offset,
     }
     mapping->reservation->mappings++;
     physical->mappings++;
+    if (enabled_checks != 0)
+        tell_checker_of_mapping(physical, address, size);
     if (mmap(address, size, PROT_NONE, MAP_SHARED | MAP_FIXED, physical->descriptor, 0) !=
         MAP_FAILED)
         return memory_unlock(STATUS_OK);
@@ -306,6 +322,8 @@ static enum status protect(struct mapping *mapping) {
     if (mprotect(info->base, info->size, protection) != 0)
         return STATUS_OUT_OF_MEMORY;
     info->mapping_access = access;
+    if (enabled_checks != 0)
+        checker_allow_access(info->base, access != 0, access == MAPPING_READ_WRITE);
     return STATUS_OK;
 }
 

@@ -315,6 +315,7 @@ const struct kernel_services wide_form_services = {
     .check_start = start_checks,
     .check_access = check_access,
     .check_meeting = check_meeting,
+    .check_note = check_note,
 };
 
 const struct kernel_services thread_form_services = {
@@ -331,4 +332,5 @@ const struct kernel_services thread_form_services = {
     .check_start = start_checks,
     .check_access = check_access,
     .check_meeting = check_meeting,
+    .check_note = check_note,
 };

@@ -1,7 +1,9 @@
 /* From points in one level to texels and their weights, as in "Texture Fetching" in the CUDA
  * programming guide. This is where a fetch spends its time, so every step is a loop of constant
  * length, and all are compiled into one function for each kind of CPU. */
+#include "runtime/checker/checker.h"
 #include "runtime/exec/fast_cpu.h"
+#include "runtime/exec/workspace.h"
 #include "runtime/texture/texels.h"
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -111,15 +113,14 @@ static inline void find_span(const struct fetch *fetch, const struct points *poi
     }
 }
 
-/* Each bit of `corner` picks the side on one axis. */
-static inline void read_corner(const struct texture *texture, const struct points *points,
-                               const struct level *level, const struct span *spans, uint32_t corner,
-                               uint32_t count, uint32_t *const *values) {
+/* Each bit of `corner` picks the side on one axis. Returns the lanes that are in the border. */
+static inline uint32_t find_corner(const struct texture *texture, const struct points *points,
+                                   const struct level *level, const struct span *spans,
+                                   uint32_t corner, uint32_t count, uint64_t *restrict offsets) {
     const uint32_t *x = spans[0].indexes[corner & 1], *y = spans[1].indexes[corner >> 1 & 1];
     const uint32_t *slices =
         points->axis_count > 2 ? spans[2].indexes[corner >> 2] : points->slices;
     uint32_t size = texel_size(texture->layout), row_pitch = (uint32_t)level->row_pitch;
-    _Alignas(LANE_ALIGNMENT) uint64_t offsets[WARP_SIZE];
     if (points->axis_count == 1)
         for (uint32_t i = 0; i < count; i++)
             offsets[i] = (uint64_t)x[i] * size;
@@ -132,13 +133,25 @@ static inline void read_corner(const struct texture *texture, const struct point
     uint32_t in_border = 0;
     for (uint32_t axis = 0; axis < points->axis_count; axis++)
         in_border |= spans[axis].in_border[corner >> axis & 1];
+    return in_border;
+}
+
+static inline void read_corner(const struct texture *texture, const struct points *points,
+                               const struct level *level, const struct span *spans, uint32_t corner,
+                               uint32_t count, uint32_t *const *values) {
+    _Alignas(LANE_ALIGNMENT) uint64_t offsets[WARP_SIZE];
+    uint32_t in_border = find_corner(texture, points, level, spans, corner, count, offsets);
     read_texels(texture, level->texels, offsets, in_border, count, values);
+}
+
+static inline bool blends(const struct fetch *fetch) {
+    return fetch->texture->sampling.filter == FILTER_LINEAR &&
+           !fetch->detail.has_integer_coordinates;
 }
 
 static inline void filter(const struct fetch *fetch, const struct points *points,
                           const struct level *level, uint32_t count, uint32_t *const *results) {
-    bool is_filtered =
-        fetch->texture->sampling.filter == FILTER_LINEAR && !fetch->detail.has_integer_coordinates;
+    bool is_filtered = blends(fetch);
     struct span spans[AXIS_COUNT];
     uint32_t blended = 0; /* the axes that have a weight, as bits */
     for (uint32_t axis = 0; axis < points->axis_count; axis++) {
@@ -200,4 +213,42 @@ FLAT void sample_level(const struct fetch *fetch, const struct points *points, u
         read_level_fast(fetch, points, level, results);
     else
         read_level(fetch, points, level, WARP_SIZE, results);
+}
+
+/* Of each texel, as bits. */
+static uint64_t wanted_bytes(const struct fetch *fetch) {
+    struct texel_layout layout = fetch->texture->layout;
+    uint64_t bytes = 0;
+    for (uint32_t channel = 0; channel < layout.channel_count; channel++)
+        if (fetch->gathers ? channel == fetch->detail.channel : fetch->results[channel] != NULL)
+            bytes |= (((uint64_t)1 << layout.channel_size) - 1) << channel * layout.channel_size;
+    return bytes;
+}
+
+static uint32_t lanes_that_weigh(const struct fetch *fetch, const struct span *spans,
+                                 uint32_t corner, uint32_t lanes) {
+    FOR_EACH_BIT (axis, fetch->gathers ? 0 : corner)
+        FOR_EACH_BIT (lane, lanes)
+            lanes &= ~((uint32_t)(spans[axis].weights[lane] == 0) << lane);
+    return lanes;
+}
+
+__attribute__((cold)) void check_level(const struct fetch *fetch, const struct points *points,
+                                       uint32_t number, uint32_t lanes) {
+    const struct level *level = &fetch->texture->levels[number];
+    struct span spans[AXIS_COUNT] = {0};
+    for (uint32_t axis = 0; axis < points->axis_count; axis++)
+        find_span(fetch, points, axis, level->size[axis], fetch->gathers || blends(fetch),
+                  fetch->count, &spans[axis]);
+    for (uint32_t corner = 0; corner < 1U << points->axis_count; corner++) {
+        uint64_t addresses[WARP_SIZE];
+        uint32_t readers =
+            lanes_that_weigh(fetch, spans, corner, lanes) &
+            ~find_corner(fetch->texture, points, level, spans, corner, fetch->count, addresses);
+        FOR_EACH_BIT (lane, readers)
+            addresses[lane] += (uintptr_t)level->texels;
+        if (readers != 0)
+            checker_read_texels(fetch->gang, readers, addresses, texel_size(fetch->texture->layout),
+                                wanted_bytes(fetch));
+    }
 }

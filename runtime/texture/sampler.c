@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "runtime/checker/checker.h"
+
 /* What `struct points` refers to, where the operands themselves won't do. */
 struct worked_points {
     uint32_t coordinates[2][WARP_SIZE], slices[WARP_SIZE];
@@ -104,6 +106,15 @@ static float level_of_detail(const struct fetch *fetch, const struct points *poi
     return (float)(floor(level * steps + 0.5) / steps);
 }
 
+static uint32_t lanes_in_level(const struct fetch *fetch, const uint32_t *finer,
+                               const float *weights, uint32_t number) {
+    uint32_t lanes = 0;
+    for (uint32_t lane = 0; lane < fetch->count; lane++)
+        if (finer[lane] == number || (finer[lane] + 1 == number && weights[lane] != 0))
+            lanes |= 1U << lane;
+    return lanes & fetch->lanes;
+}
+
 /* Samples each level that some lane needs, from the finest on. */
 static void sample_levels(const struct fetch *fetch, const struct points *points) {
     uint32_t finer[WARP_SIZE], needed = 0;
@@ -120,6 +131,8 @@ static void sample_levels(const struct fetch *fetch, const struct points *points
         wanted[channel] = fetch->results[channel] != NULL ? samples[channel] : NULL;
     for (; needed != 0; needed &= needed - 1) {
         uint32_t number = (uint32_t)__builtin_ctz(needed);
+        if (enabled_checks != 0)
+            check_level(fetch, points, number, lanes_in_level(fetch, finer, weights, number));
         sample_level(fetch, points, number, wanted);
         for (uint32_t channel = 0; channel < TEXTURE_RESULT_COUNT; channel++) {
             uint32_t *result = fetch->results[channel];
@@ -136,8 +149,11 @@ static void sample_levels(const struct fetch *fetch, const struct points *points
 void sample_texture(const struct fetch *fetch) {
     struct worked_points worked;
     struct points points = find_points(fetch, &worked);
-    if (fetch->detail.level_source == LEVEL_BASE || fetch->texture->level_count == 1)
-        sample_level(fetch, &points, 0, fetch->results);
-    else
+    if (fetch->detail.level_source != LEVEL_BASE && fetch->texture->level_count > 1) {
         sample_levels(fetch, &points);
+        return;
+    }
+    if (enabled_checks != 0)
+        check_level(fetch, &points, 0, fetch->lanes);
+    sample_level(fetch, &points, 0, fetch->results);
 }

@@ -9,6 +9,7 @@ enum { WEIGHT_BITS = 8, LANE_ALIGNMENT = 32 };
 
 /* What one instruction asks of one object. */
 struct fetch {
+    struct gang *gang;
     const struct texture *texture;
     struct ir_texture_detail detail;
     bool gathers;   /* one channel of four texels, in place of four channels of their blend */
@@ -53,5 +54,8 @@ void sample_texture(const struct fetch *fetch);
 /* filter.c: writes those of `results` that are not NULL. */
 void sample_level(const struct fetch *fetch, const struct points *points, uint32_t number,
                   uint32_t *const *results);
+/* filter.c: tells the checker of the texels that have a part in these lanes' results. */
+void check_level(const struct fetch *fetch, const struct points *points, uint32_t number,
+                 uint32_t lanes);
 
 #endif

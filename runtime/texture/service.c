@@ -2,6 +2,7 @@
  * always all do, are served together. */
 #include <inttypes.h>
 
+#include "runtime/checker/checker.h"
 #include "runtime/exec/reports.h"
 #include "runtime/texture/sampler.h"
 
@@ -116,6 +117,8 @@ static void serve(struct task *task, enum ir_texture_request request, struct fet
     bool is_surface = request >= SURFACE_LOCATE;
     const char *problem = NULL;
     fetch->texture = find_texture(handle, is_surface, &problem);
+    if (fetch->texture == NULL && enabled_checks != 0)
+        checker_note_missing_texture(fetch->gang, (uint32_t)__builtin_ctz(fetch->lanes));
     if (fetch->texture == NULL || (problem = find_mismatch(request, fetch)) != NULL)
         fail_launch(task, EXECUTION_ILLEGAL_ADDRESS, "the %s object 0x%" PRIx64 " %s",
                     is_surface ? "surface" : "texture", handle, problem);
@@ -145,6 +148,7 @@ void serve_texture(struct gang *gang, enum ir_texture_request request, uint64_t 
     struct task *task = task_of(gang);
     task->location = location;
     struct fetch fetch; /* clearing it would take a tenth of a plain fetch's time */
+    fetch.gang = gang;
     fetch.detail = ir_unpack_texture_detail(detail);
     fetch.gathers = request == TEXTURE_GATHER;
     fetch.count = lanes == 1 ? 1 : WARP_SIZE;

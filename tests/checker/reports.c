@@ -3,20 +3,13 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "tests/common/process.h"
-
-enum { EXIT_FINDINGS = 66, FORM_COUNT = 2 };
+#include "tests/checker/bugs.h"
 
 #define SAMPLE TEST_BINARY_DIR "/planted_bugs"
 #define SAMPLE_SOURCE HEDDLE_SOURCE_DIR "/samples/planted_bugs.cu"
 #define PATTERNS TEST_BINARY_DIR "/patterns"
 
 static const char *const sample = SAMPLE, *const patterns = PATTERNS;
-
-struct bug {
-    const char *name, *heading, *detail;
-    int status; /* 1 if the launch had to end, which the program notices */
-};
 
 static const struct bug planted[] = {
     {"global-overflow", "error: out-of-bounds", "0 bytes after the end of the 256-byte device", 66},
@@ -55,36 +48,11 @@ static const struct bug variants[] = {
     {"agreement", "warning: same-value-store", "found 0 errors", 0},
 };
 
-/* "FILE:LINE" of the comment that marks the bug. */
-static char *marked_place(const char *path, const char *name) {
-    char *rest = read_file(path, NULL);
-    for (int number = 1; rest != NULL; number++) {
-        const char *mark = strstr(strsep(&rest, "\n"), "// BUG ");
-        if (mark != NULL && strstr(mark, name) != NULL)
-            return format_text("%s:%d", basename(path), number);
-    }
-    ck_abort_msg("%s marks no bug %s", path, name);
-    return NULL;
-}
-
-static char *check_bug(const char *program, const struct bug *bug) {
-    struct command_result result =
-        RUN_COMMAND(HEDDLE_COMMAND, "run", "--check", program, bug->name);
-    ASSERT_CONTAINS(result.errors, format_text("heddle: %s: ", bug->heading));
-    ASSERT_CONTAINS(result.errors, bug->detail);
-    ck_assert_int_eq(result.status, bug->status);
-    return result.errors;
-}
-
 static void check_clean(const char *program, const char *name) {
     struct command_result result =
         RUN_COMMAND(HEDDLE_COMMAND, "run", "--check", program, name, "fixed");
     ck_assert_str_eq(result.errors, "");
     ck_assert_int_eq(result.status, 0);
-}
-
-static void choose_form(int turn) {
-    setenv("HEDDLE_FORM", turn % FORM_COUNT == 0 ? "auto" : "thread", 1);
 }
 
 START_TEST(a_planted_bug_is_found_and_its_twin_is_clean) {

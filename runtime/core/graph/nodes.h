@@ -42,7 +42,8 @@ struct graph_node {
     /* In an executable graph. */
     bool is_disabled, is_awaited; /* by a node in another lane */
     unsigned lane;
-    struct marker end; /* in the latest launch */
+    struct marker end;        /* in the latest launch */
+    struct work_clock *clock; /* the checker's, at that marker */
 };
 
 struct holding {

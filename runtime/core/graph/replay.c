@@ -3,18 +3,36 @@
 #include <string.h>
 
 #include "runtime/core/graph/nodes.h"
+#include "runtime/core/internal/allocations.h"
 
-enum status wait_in(struct stream *stream, struct marker marker) {
-    if (marker.stream == stream)
-        return STATUS_OK;
-    if (enabled_checks != 0 && marker.stream != NULL)
-        checker_follow_stream(timeline_of(stream), &marker.stream->timeline);
+static enum status queue_wait(struct stream *stream, struct marker marker) {
     struct command command = {.kind = COMMAND_WAIT, .awaited = marker};
     scheduler_lock();
     enum status status =
         marker_is_reached(marker) ? STATUS_OK : queue_append(stream, &command, NULL);
     scheduler_unlock();
     return status;
+}
+
+enum status wait_in(struct stream *stream, struct marker marker) {
+    if (marker.stream == stream)
+        return STATUS_OK;
+    if (enabled_checks != 0 && marker.stream != NULL)
+        checker_follow_stream(timeline_of(stream), &marker.stream->timeline);
+    return queue_wait(stream, marker);
+}
+
+/* The node's lane may have gone on since, and the checker must not take that as awaited. */
+static enum status wait_for_node(struct stream *lane, const struct graph_node *node) {
+    if (enabled_checks != 0)
+        checker_await_event(timeline_of(lane), &node->clock);
+    return queue_wait(lane, node->end);
+}
+
+static enum status mark_node(struct stream *lane, struct graph_node *node) {
+    if (enabled_checks != 0)
+        checker_record_event(timeline_of(lane), &node->clock);
+    return queue_mark(lane, &node->end);
 }
 
 /* Work that runs at once writes to its payload, which other executable graphs may share. */
@@ -39,6 +57,10 @@ static enum status replay_node(const struct graph_node *node, struct stream *str
         return replay(node->children[0], stream);
     case NODE_CONDITIONAL:
         return replay_conditional(node, stream);
+    case NODE_ALLOCATE:
+    case NODE_FREE:
+        return check_lifetime_in(stream, description->memory.address,
+                                 description->type == NODE_FREE);
     case NODE_WAIT:
         return queue_wait_for_event(stream, description->event);
     case NODE_RECORD:
@@ -61,10 +83,10 @@ static enum status fill_lanes(const struct graph *graph, struct stream **lanes) 
         struct graph_node *node = graph->order.nodes[i];
         for (size_t j = 0; j < node->dependencies.count; j++)
             if (node->dependencies.nodes[j]->lane != node->lane)
-                RETURN_IF_FAILED(wait_in(lanes[node->lane], node->dependencies.nodes[j]->end));
+                RETURN_IF_FAILED(wait_for_node(lanes[node->lane], node->dependencies.nodes[j]));
         RETURN_IF_FAILED(replay_node(node, lanes[node->lane]));
         if (node->is_awaited)
-            RETURN_IF_FAILED(queue_mark(lanes[node->lane], &node->end));
+            RETURN_IF_FAILED(mark_node(lanes[node->lane], node));
     }
     return STATUS_OK;
 }

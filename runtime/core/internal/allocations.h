@@ -28,12 +28,16 @@ void memory_lock(void);
 /* Returns `status`. */
 enum status memory_unlock(enum status status);
 
-/* Zeroed memory for a module or an array. These two take the lock themselves. */
+/* Zeroed memory for a module or an array. These three take the lock themselves. */
 enum status allocate_variable(const struct memory_info *info, size_t alignment, void **address);
+enum status allocate_texels(const struct memory_info *info, void **address);
 void free_variable(void *address);
 
 /* Whether mappings that allow this access cover the range. It takes the lock too. */
 enum status check_mapped_range(const void *address, size_t size, unsigned access);
+
+/* Tells the checker, if it is on, of an allocation or a free in stream order. It needs no lock. */
+enum status check_lifetime_in(struct stream *stream, void *address, bool is_free);
 
 /* The rest need the lock. */
 struct allocation *allocation_find(const void *address);

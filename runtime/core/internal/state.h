@@ -49,7 +49,7 @@ bool read_settings(struct settings *settings);
 bool read_device_count(int *count);
 /* The numbers of the devices that the program is to see. */
 bool read_visible_devices(int numbers[MAX_DEVICES], int *count);
-enum status read_profile(struct device_properties *properties);
+enum status read_profile(struct device_properties *device);
 /* The 86 of a device with compute capability 8.6. */
 uint32_t capability_of(const struct device_properties *properties);
 

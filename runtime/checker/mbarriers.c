@@ -1,0 +1,146 @@
+/* mbarrier objects: the order that they give to accesses and to asynchronous copies, and their
+ * misuse. That ends the launch, as its threads might otherwise wait for ever. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/checker/block.h"
+
+enum { MBARRIER_SIZE = 8, MOST_ARRIVALS = (1 << MBARRIER_COUNT_BITS) - 1 };
+
+/* A phase includes a thread's first `count` copies. */
+struct tracked_copies {
+    uint32_t thread;
+    uint64_t count;
+};
+
+struct mbarrier {
+    struct mbarrier *next;
+    uint32_t offset;
+    uint64_t init; /* the record of that store, which arrivals replace in the word's own place */
+    struct warp_clock arrived, completed; /* by now, and when the last phase ended */
+    struct tracked_copies *tracked;
+    size_t completed_count, tracked_count, capacity; /* the first are of phases that have ended */
+};
+
+void forget_mbarriers(struct block_checks *block) {
+    while (block->mbarriers != NULL) {
+        struct mbarrier *mbarrier = block->mbarriers;
+        block->mbarriers = mbarrier->next;
+        free(mbarrier->tracked);
+        free(mbarrier);
+    }
+}
+
+static _Noreturn void refuse(const struct access *note, uint32_t lane, const char *summary) {
+    struct spot spot = {SPACE_SHARED, (uint64_t)(int32_t)noted_word(note, 0, lane)};
+    report_finding(&(struct finding){.kind = FINDING_MBARRIER,
+                                     .summary = summary,
+                                     .party = party_of_lane(note, lane, "mbarrier operation"),
+                                     .memory = memory_at(note->block, spot)});
+    end_checked_launch(note, EXECUTION_FAILED, summary);
+}
+
+static struct mbarrier *find_mbarrier(const struct block_checks *block, uint32_t offset) {
+    struct mbarrier *mbarrier = block->mbarriers;
+    while (mbarrier != NULL && mbarrier->offset != offset)
+        mbarrier = mbarrier->next;
+    return mbarrier;
+}
+
+/* A plain store over one ends it, as an invalidation does. */
+static struct mbarrier *require_mbarrier(const struct access *note, uint32_t lane) {
+    uint32_t offset = noted_word(note, 0, lane);
+    struct mbarrier *mbarrier = find_mbarrier(note->block, offset);
+    for (uint32_t i = 0; i < MBARRIER_SIZE; i++)
+        if (mbarrier == NULL || (note->block->shared.states[offset + i] & BYTE_MBARRIER) == 0)
+            refuse(note, lane, "an mbarrier that was not initialised, or has ended since");
+    return mbarrier;
+}
+
+/* For a note that follows an access, whose check has brought the thread's clock up to date. */
+static struct mbarrier *use_mbarrier(const struct access *note, uint32_t lane) {
+    const struct block_checks *block = note->block;
+    struct mbarrier *mbarrier = require_mbarrier(note, lane);
+    if (!is_ordered_in_block(block, thread_of(note, lane), mbarrier->init))
+        report_finding(&(struct finding){
+            .kind = FINDING_SHARED_RACE,
+            .summary = "an mbarrier is used, and nothing orders that after its initialisation",
+            .party = party_of_lane(note, lane, "mbarrier operation"),
+            .other = party_of_record(&block->work->summary, block->serial, mbarrier->init, true),
+            .memory = memory_at(block, (struct spot){SPACE_SHARED, mbarrier->offset})});
+    return mbarrier;
+}
+
+void note_mbarrier_init(const struct access *note, uint32_t lane) {
+    struct block_checks *block = note->block;
+    uint32_t offset = noted_word(note, 0, lane), arrivals = noted_word(note, 1, lane);
+    if (offset % MBARRIER_SIZE != 0 || !lies_in_variables(&block->shared, offset, MBARRIER_SIZE))
+        end_checked_launch(note, EXECUTION_ILLEGAL_ADDRESS, "an mbarrier at a bad address");
+    if (arrivals == 0 || arrivals > MOST_ARRIVALS)
+        refuse(note, lane, "an mbarrier's count is not between 1 and 2^20 - 1");
+    struct mbarrier *mbarrier = find_mbarrier(block, offset);
+    if (mbarrier == NULL) {
+        mbarrier = allocate_for(note, 1, sizeof *mbarrier);
+        mbarrier->offset = offset;
+        mbarrier->next = block->mbarriers;
+        block->mbarriers = mbarrier;
+    }
+    mbarrier->init = block->writes[offset / WORD];
+    mbarrier->completed_count = mbarrier->tracked_count = 0;
+    memset(block->shared.states + offset, BYTE_WRITTEN | BYTE_MBARRIER, MBARRIER_SIZE);
+}
+
+void note_mbarrier_inval(const struct access *note, uint32_t lane) {
+    uint32_t offset = require_mbarrier(note, lane)->offset;
+    memset(note->block->shared.states + offset, BYTE_WRITTEN, MBARRIER_SIZE);
+}
+
+void note_mbarrier_track(const struct access *note, uint32_t lane) {
+    struct mbarrier *mbarrier = require_mbarrier(note, lane);
+    if (mbarrier->tracked_count == mbarrier->capacity) {
+        size_t capacity = MAX_OF(2 * mbarrier->capacity, WARP_SIZE);
+        struct tracked_copies *tracked = allocate_for(note, capacity, sizeof *tracked);
+        for (size_t i = 0; i < mbarrier->tracked_count; i++)
+            tracked[i] = mbarrier->tracked[i];
+        free(mbarrier->tracked);
+        mbarrier->tracked = tracked;
+        mbarrier->capacity = capacity;
+    }
+    mbarrier->tracked[mbarrier->tracked_count++] =
+        (struct tracked_copies){thread_of(note, lane), count_async_copies(note, lane)};
+}
+
+static uint32_t pending_in(uint64_t word) {
+    return word >> MBARRIER_PENDING & MOST_ARRIVALS;
+}
+
+void note_mbarrier_arrival(const struct access *note, uint32_t lane) {
+    struct mbarrier *mbarrier = use_mbarrier(note, lane);
+    bool may_complete = noted_word(note, 1, lane) != 0;
+    uint64_t old = noted_wide_word(note, 2, lane), change = noted_wide_word(note, 4, lane);
+    if (pending_in(-change) > pending_in(old))
+        refuse(note, lane, "more arrivals than the mbarrier's phase still expects");
+    release_to(note->block, thread_of(note, lane), &mbarrier->arrived);
+    if (((old + change) & ~((uint64_t)1 << MBARRIER_PHASE)) >> MBARRIER_PENDING != 0)
+        return;
+    if (!may_complete)
+        refuse(note, lane, "an arrival with .noComplete ends the mbarrier's phase");
+    mbarrier->completed = mbarrier->arrived;
+    mbarrier->completed_count = mbarrier->tracked_count;
+}
+
+void note_mbarrier_wait(const struct access *note, uint32_t lane) {
+    struct mbarrier *mbarrier = use_mbarrier(note, lane);
+    if (noted_word(note, 1, lane) == 0)
+        return;
+    acquire_from(note->block, thread_of(note, lane), &mbarrier->completed);
+    struct tracked_copies *tracked = mbarrier->tracked;
+    size_t done = mbarrier->completed_count;
+    if (done == 0)
+        return;
+    for (size_t i = 0; i < done; i++)
+        finish_async_copies(note->block, tracked[i].thread, tracked[i].count);
+    mbarrier->tracked_count -= done;
+    mbarrier->completed_count = 0;
+    memmove(tracked, tracked + done, mbarrier->tracked_count * sizeof *tracked);
+}
