@@ -54,3 +54,17 @@ void *llvm_allocated(void *result) {
         abandon();
     return result;
 }
+
+/* LLVM copies each object for the debugger, and uses the copy without a test. The linker sends that
+ * use, MemoryBuffer::getMemBufferRef, here. */
+struct buffer_reference {
+    const void *words[4];
+};
+struct buffer_reference refer_unchecked(void *buffer)
+    __asm__("__real__ZNK4llvm12MemoryBuffer15getMemBufferRefEv");
+struct buffer_reference refer_to_buffer(void *buffer)
+    __asm__("__wrap__ZNK4llvm12MemoryBuffer15getMemBufferRefEv");
+
+struct buffer_reference refer_to_buffer(void *buffer) {
+    return refer_unchecked(llvm_allocated(buffer));
+}

@@ -73,6 +73,11 @@ configure() {
   cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
 }
 
+# configure_sanitized FOLDER SANITIZERS. Light optimisation and line tables alone halve the build's time.
+configure_sanitized() {
+  configure "$1" -DHEDDLE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
+}
+
 # build FOLDER [TARGET...]
 build() {
   local folder=$1

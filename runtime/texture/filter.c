@@ -5,8 +5,9 @@
 #include "runtime/exec/fast_cpu.h"
 #include "runtime/exec/workspace.h"
 #include "runtime/texture/texels.h"
+#include "support/sanitizers.h"
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if UNDER_ASAN || UNDER_TSAN
 #define FLAT /* it would take long to compile */
 #else
 #define FLAT __attribute__((flatten))

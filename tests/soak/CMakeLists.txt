@@ -12,12 +12,14 @@ foreach(name ${suites})
                   ENVIRONMENT OPENBLAS_NUM_THREADS=2)
 endforeach()
 target_sources(test_soak_failures PRIVATE injection.c sites.c)
+# A sanitizer's own start-up, and that of each thread, allocate through these.
+set_source_files_properties(injection.c sites.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 foreach(name threads endurance failures)
   heddle_add_command_test(${name}_long SLOW USES kernels.ptx ENVIRONMENT SOAK=long
                           COMMAND test_soak_${name} DEPENDS test_soak_${name})
 endforeach()
 
-# The short suites alone, for a build with -DHEDDLE_SANITIZE=thread.
+# For run.sh.
 list(TRANSFORM suites PREPEND test_soak_)
 add_custom_target(soak-tests DEPENDS ${suites})

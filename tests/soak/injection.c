@@ -11,7 +11,6 @@
 #include <sys/mman.h>
 
 #include "support/macros.h"
-#include "support/sanitizers.h"
 #include "tests/soak/sites.h"
 
 static atomic_bool is_on;
@@ -104,8 +103,7 @@ static bool decide(void *caller) {
     return is_refused;
 }
 
-/* A sanitizer's own start-up comes through here. */
-UNSANITIZED static bool refuses(void *caller) {
+static bool refuses(void *caller) {
     if (!is_on || is_deciding)
         return false;
     is_deciding = true;
@@ -118,7 +116,7 @@ UNSANITIZED static bool refuses(void *caller) {
 
 /* `can_fail` says whether these arguments ask for anything. */
 #define INTERPOSE(type, name, parameters, arguments, failure, can_fail) \
-    HEDDLE_EXPORT UNSANITIZED type name parameters {                    \
+    HEDDLE_EXPORT type name parameters {                                \
         static __typeof__(name) *_Atomic next;                          \
         if (next == NULL)                                               \
             next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);         \

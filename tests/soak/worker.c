@@ -3,6 +3,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/sanitizers.h"
+
+#if UNDER_TSAN
+/* LLVM is not instrumented, so TSan misses the atomics by which it publishes its statics. */
+HEDDLE_EXPORT const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void) {
+    return "race:llvm::\n";
+}
+
+/* Some tests exit from a signal's handler, as programs do, and some start hundreds of processes. */
+HEDDLE_EXPORT const char *__tsan_default_options(void);
+const char *__tsan_default_options(void) {
+    return "report_signal_unsafe=0:atexit_sleep_ms=0";
+}
+#endif
+
 /* Each name's place in this table stands in for the kernel's stub. */
 static const char *const kernel_names[] = {[AFFINE] = "affine",
                                            [REVERSE_BLOCKS] = "reverse_blocks",
