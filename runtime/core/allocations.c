@@ -191,7 +191,7 @@ void free_variable(void *address) {
 
 void free_memory_of(struct context *context) {
     memory_lock();
-    LIST_FOR_EACH(link, &memory.all) {
+    LIST_FOR_EACH (link, &memory.all) {
         struct allocation *allocation = CONTAINER_OF(link, struct allocation, link);
         if (allocation->info.context == context)
             allocation_destroy(allocation);

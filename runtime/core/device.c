@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/core/internal/pool.h"
+#include "runtime/core/internal/shuffled_jobs.h"
 #include "runtime/core/internal/state.h"
 #include "runtime/core/inventory.h"
 
@@ -44,7 +45,7 @@ static enum status start(void) {
         !pool_initialize(settings.is_shuffled ? 1 : count_processors()))
         return STATUS_OUT_OF_MEMORY;
     if (settings.is_shuffled)
-        pool_shuffle(settings.schedule_seed);
+        shuffle_jobs(settings.schedule_seed);
     for (int i = 0; i < device_count; i++) {
         devices[i] = devices[0];
         identify(&devices[i], numbers[i]);

@@ -141,7 +141,7 @@ static char *map_handle(const struct ipc_handle *handle, size_t lead) {
 
 static enum status import(const struct ipc_handle *handle, struct context *context,
                           void **address) {
-    LIST_FOR_EACH(link, &shared.imports) {
+    LIST_FOR_EACH (link, &shared.imports) {
         struct import *known = CONTAINER_OF(link, struct import, link);
         if (known->allocation.info.context == context &&
             memcmp(&known->handle, handle, sizeof(*handle)) == 0) {

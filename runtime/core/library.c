@@ -183,7 +183,7 @@ void unload_modules_of(struct context *context) {
     for (struct library *library; (library = handle_next(&libraries, &cursor)) != NULL;) {
         bool is_abandoned = false;
         pthread_mutex_lock(&library->lock);
-        LIST_FOR_EACH(link, &library->modules) {
+        LIST_FOR_EACH (link, &library->modules) {
             struct module *module = CONTAINER_OF(link, struct module, link);
             if (module->context == context) {
                 module_destroy(module);

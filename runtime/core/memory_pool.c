@@ -65,7 +65,7 @@ static bool is_due(const struct allocation *allocation) {
 
 void complete_due_frees(void) {
     unsigned waiting = 0;
-    LIST_FOR_EACH(link, &pending) {
+    LIST_FOR_EACH (link, &pending) {
         struct allocation *allocation = allocation_of(link);
         if (is_due(allocation)) {
             list_remove(link);

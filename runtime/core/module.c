@@ -26,7 +26,7 @@ void module_destroy(struct module *module) {
 
 enum status library_module(struct library *library, struct context *context,
                            struct module **result) {
-    LIST_FOR_EACH(link, &library->modules) {
+    LIST_FOR_EACH (link, &library->modules) {
         *result = CONTAINER_OF(link, struct module, link);
         if ((*result)->context == context)
             return STATUS_OK;

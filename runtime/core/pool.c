@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "runtime/exec/shuffle.h"
+#include "runtime/core/internal/shuffled_jobs.h"
 
 enum {
     HOST_SEAT = 0,
@@ -13,7 +13,6 @@ enum {
     WAKES_PER_CALL = 2,
     SHORTEST_TICK_MICROSECONDS = 100,
     LONGEST_TICK_MICROSECONDS = 2000,
-    LONGEST_HOLD_NANOSECONDS = 1000000000,
 };
 
 struct worker {
@@ -49,13 +48,6 @@ static struct {
     .sleeping_workers = EMPTY_LIST(pool.sleeping_workers),
 };
 
-static struct {
-    bool is_on, is_released;
-    uint64_t state;
-    uint64_t held_since, hold_nanoseconds; /* the first is 0 if a host has just been heard of */
-    _Atomic int compilations;
-} shuffle;
-
 static _Thread_local const struct turn *current_turn;
 static _Thread_local int wait_bans;
 
@@ -77,41 +69,8 @@ unsigned pool_size(void) {
     return pool.size;
 }
 
-void pool_shuffle(uint64_t seed) {
-    shuffle.is_on = true;
-    shuffle.state = seed;
-    shuffle.hold_nanoseconds = LONGEST_HOLD_NANOSECONDS;
-}
-
-bool pool_is_shuffled(void) {
-    return shuffle.is_on;
-}
-
-void pool_count_compilation(int change) {
-    shuffle.compilations += change;
-}
-
 static bool holds_workers_back(void) {
-    return shuffle.is_on && !shuffle.is_released && list_is_empty(&pool.sleeping_hosts);
-}
-
-static void renew_hold(void) {
-    if (!shuffle.is_on)
-        return;
-    shuffle.is_released = false;
-    shuffle.held_since = 0;
-}
-
-/* A program that watches mapped memory will do so again, so each hold is half the last. */
-static void release_if_overdue(void) {
-    uint64_t now = monotonic_nanoseconds();
-    if (shuffle.held_since == 0 || shuffle.compilations != 0 || pool.is_host_seat_taken ||
-        list_is_empty(&pool.listed) || !holds_workers_back()) {
-        shuffle.held_since = now;
-    } else if (now - shuffle.held_since >= shuffle.hold_nanoseconds) {
-        shuffle.is_released = true;
-        shuffle.hold_nanoseconds /= 2;
-    }
+    return jobs_are_shuffled && is_hold_on() && list_is_empty(&pool.sleeping_hosts);
 }
 
 void forbid_waits(int change) {
@@ -213,7 +172,7 @@ static void recruit(void) {
         return;
     unsigned wanted = 0;
     bool may_take_host_seat = pool.is_host_away || !list_is_empty(&pool.sleeping_hosts);
-    LIST_FOR_EACH(link, &pool.listed) {
+    LIST_FOR_EACH (link, &pool.listed) {
         wanted += job_of(link)->most_runners - job_of(link)->runners;
         may_take_host_seat |= job_of(link)->is_overdue;
         if (wanted >= pool.size)
@@ -265,7 +224,7 @@ void pool_start(struct job *job) {
 void pool_check_waiters(void) {
     if (pool.spinning_hosts != 0)
         announce(&pool.progress);
-    LIST_FOR_EACH(link, &pool.sleeping_hosts) {
+    LIST_FOR_EACH (link, &pool.sleeping_hosts) {
         struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
         if (waiter->is_over(waiter)) {
             list_remove(link);
@@ -290,7 +249,7 @@ static enum turn_end take_turn(struct job *job, int seat) {
                         .seat = seat,
                         .news = &pool.news,
                         .known_news = pool.news,
-                        .is_shuffled = shuffle.is_on};
+                        .is_shuffled = jobs_are_shuffled};
     job->runners++;
     job_begin_turn(&turn);
     recruit();
@@ -317,26 +276,12 @@ static enum turn_end take_turn(struct job *job, int seat) {
     return end;
 }
 
-/* Any job, awaited or not. One that is waiting for the caller gets parked. */
-static struct job *choose_shuffled_job(void) {
-    struct job *chosen = NULL;
-    uint64_t count = 0;
-    LIST_FOR_EACH(link, &pool.listed) {
-        if (job_of(link)->runners != 0)
-            continue;
-        count++;
-        if (count == 1 || shuffle_next(&shuffle.state) % count == 0)
-            chosen = job_of(link);
-    }
-    return chosen;
-}
-
 void pool_poll(void) {
-    if (shuffle.is_on) {
+    if (jobs_are_shuffled) {
         scheduler_lock();
         renew_hold();
         if (!list_is_empty(&pool.listed) && take_host_seat() != NO_SEAT) {
-            take_turn(choose_shuffled_job(), HOST_SEAT);
+            take_turn(choose_shuffled_job(&pool.listed), HOST_SEAT);
             leave_seat(HOST_SEAT);
             recruit();
         }
@@ -348,10 +293,10 @@ void pool_poll(void) {
 /* The most urgent job that has room, and of those the least staffed. After a unit has been parked,
  * simply the next one: the unit may be waiting for a less urgent job. */
 static struct job *choose_job(const struct waiter *waiter, enum turn_end last_end) {
-    if (shuffle.is_on)
-        return choose_shuffled_job();
+    if (jobs_are_shuffled)
+        return choose_shuffled_job(&pool.listed);
     struct job *best = NULL;
-    LIST_FOR_EACH(link, &pool.listed) {
+    LIST_FOR_EACH (link, &pool.listed) {
         struct job *job = job_of(link);
         if (job->runners == job->most_runners ||
             (waiter != NULL && !waiter->awaits(waiter, job->owner)))
@@ -409,12 +354,13 @@ static void watch_host_seat(void) {
         scheduler_lock();
         tick = MIN_OF(tick * 2, LONGEST_TICK_MICROSECONDS);
 
-        if (shuffle.is_on)
-            release_if_overdue();
+        if (jobs_are_shuffled)
+            end_hold_if_overdue(holds_workers_back() && !pool.is_host_seat_taken &&
+                                !list_is_empty(&pool.listed));
         if (was_busy && quiet_moments == pool.quiet_moments && !pool.is_host_seat_taken)
             pool.is_host_away = true;
-        LIST_FOR_EACH(link, &pool.listed)
-        job_of(link)->is_overdue = (int)(started_jobs - job_of(link)->number) > 0;
+        LIST_FOR_EACH (link, &pool.listed)
+            job_of(link)->is_overdue = (int)(started_jobs - job_of(link)->number) > 0;
         recruit();
     } while (pool.active_jobs != 0 || started_jobs != pool.started_jobs);
 }
@@ -431,9 +377,9 @@ static void run_monitor(void *unused) {
 }
 
 static bool has_neglected_job(const struct waiter *waiter) {
-    LIST_FOR_EACH(link, &pool.listed)
-    if (job_of(link)->runners == 0 && !waiter->awaits(waiter, job_of(link)->owner))
-        return true;
+    LIST_FOR_EACH (link, &pool.listed)
+        if (job_of(link)->runners == 0 && !waiter->awaits(waiter, job_of(link)->owner))
+            return true;
     return false;
 }
 
@@ -443,7 +389,7 @@ static void help(const struct waiter *waiter, int seat) {
         struct job *job = choose_job(waiter, end);
         if (job != NULL) {
             end = take_turn(job, seat);
-            if (end == TURN_PARKED && !shuffle.is_on && has_neglected_job(waiter))
+            if (end == TURN_PARKED && !jobs_are_shuffled && has_neglected_job(waiter))
                 return;
             continue;
         }

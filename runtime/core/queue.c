@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/core/internal/capture.h"
+#include "runtime/core/internal/shuffled_jobs.h"
 
 /* As on a GPU, a host that is this far ahead of a stream waits, which bounds memory. */
 enum { DEEPEST_QUEUE = 4096 };
@@ -90,7 +91,7 @@ void queue_finish_first(struct stream *stream) {
             remove_first(stream);
         while (stream->first != NULL && start_command(stream->first));
 
-        LIST_FOR_EACH(link, &stream->blocked) {
+        LIST_FOR_EACH (link, &stream->blocked) {
             if (marker_is_reached(
                     CONTAINER_OF(link, struct stream, blocked_link)->first->awaited)) {
                 list_remove(link);
@@ -149,7 +150,7 @@ static bool streams_are_ordered(const struct stream *stream, const struct stream
 }
 
 static bool is_reserved_by_another(const struct stream *stream) {
-    LIST_FOR_EACH(link, &queues.reservations) {
+    LIST_FOR_EACH (link, &queues.reservations) {
         const struct stream_reservation *reservation =
             CONTAINER_OF(link, struct stream_reservation, link);
         const struct stream *reserved = reservation->stream;
@@ -189,9 +190,9 @@ bool stream_is_clear(const struct stream *stream) {
     if (stream != legacy)
         return stream->first == NULL &&
                (legacy->first == NULL || !streams_are_ordered(stream, legacy));
-    LIST_FOR_EACH(link, &stream->context->busy_streams)
-    if (streams_are_ordered(stream, CONTAINER_OF(link, struct stream, busy_link)))
-        return false;
+    LIST_FOR_EACH (link, &stream->context->busy_streams)
+        if (streams_are_ordered(stream, CONTAINER_OF(link, struct stream, busy_link)))
+            return false;
     return true;
 }
 
@@ -210,8 +211,8 @@ static enum status add_implicit_waits(struct stream *stream) {
     if (stream != context->legacy_stream) {
         RETURN_IF_FAILED(order_after(stream, context->legacy_stream));
     } else {
-        LIST_FOR_EACH(link, &context->busy_streams)
-        RETURN_IF_FAILED(order_after(stream, CONTAINER_OF(link, struct stream, busy_link)));
+        LIST_FOR_EACH (link, &context->busy_streams)
+            RETURN_IF_FAILED(order_after(stream, CONTAINER_OF(link, struct stream, busy_link)));
     }
     stream->ordered_ticket = queues.last_ticket;
     return STATUS_OK;
@@ -405,7 +406,7 @@ static bool should_end_first(const struct stream *stream, const struct work *wor
 
 static enum status submit_work(struct stream *stream, const struct work *work, bool wait) {
     struct context *context = stream->context;
-    if (work->is_short && !pool_is_shuffled() && run_here(stream, work)) {
+    if (work->is_short && !jobs_are_shuffled && run_here(stream, work)) {
         if (wait)
             executor_host_synchronised();
         return wait ? context->error : STATUS_OK;

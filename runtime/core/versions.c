@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/internal/code.h"
-#include "runtime/core/internal/pool.h"
+#include "runtime/core/internal/shuffled_jobs.h"
 
 /* Further block shapes share the version that takes any. */
 enum { MOST_SHAPED_VERSIONS = 8 };
@@ -28,9 +28,9 @@ static void call_compiler(void *argument) {
 
 static enum status compile(struct kernel *kernel, struct kernel_version *version) {
     struct compilation job = {.kernel = kernel, .version = version};
-    pool_count_compilation(1);
+    count_compilation(1);
     bool has_run = run_on_large_stack(call_compiler, &job);
-    pool_count_compilation(-1);
+    count_compilation(-1);
     if (!has_run)
         return STATUS_OUT_OF_MEMORY;
     if (job.has_succeeded)

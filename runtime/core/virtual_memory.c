@@ -91,7 +91,7 @@ enum status heddle_address_reserve(size_t size, size_t alignment, void *hint, vo
 }
 
 static struct reservation *find_reservation(const void *address) {
-    LIST_FOR_EACH(link, &reservations) {
+    LIST_FOR_EACH (link, &reservations) {
         struct reservation *reservation = CONTAINER_OF(link, struct reservation, link);
         if ((uintptr_t)address - (uintptr_t)reservation->start < reservation->size)
             return reservation;

@@ -32,9 +32,9 @@ static bool holds_up_context(const struct waiter *waiter, const void *owner) {
 }
 
 static bool is_context_done(const struct waiter *waiter) {
-    LIST_FOR_EACH(link, &stream_waiter_of(waiter)->context->busy_streams)
-    if (holds_up_context(waiter, CONTAINER_OF(link, struct stream, busy_link)))
-        return false;
+    LIST_FOR_EACH (link, &stream_waiter_of(waiter)->context->busy_streams)
+        if (holds_up_context(waiter, CONTAINER_OF(link, struct stream, busy_link)))
+            return false;
     return true;
 }
 
@@ -59,7 +59,7 @@ static enum status wait_for_streams(struct context *context, bool skips_non_bloc
                                    .context = context,
                                    .skips_non_blocking = skips_non_blocking};
     scheduler_lock();
-    LIST_FOR_EACH(link, &context->busy_streams) {
+    LIST_FOR_EACH (link, &context->busy_streams) {
         uint64_t ticket = CONTAINER_OF(link, struct stream, busy_link)->last->ticket;
         waiter.marker.ticket = MAX_OF(waiter.marker.ticket, ticket);
     }
@@ -84,7 +84,7 @@ enum status wait_for_stream(struct stream *stream) {
 bool context_waits_on_memory(struct context *context) {
     bool may_wait = false;
     scheduler_lock();
-    LIST_FOR_EACH(link, &context->busy_streams) {
+    LIST_FOR_EACH (link, &context->busy_streams) {
         const struct command *command = CONTAINER_OF(link, struct stream, busy_link)->first;
         for (; command != NULL; command = command->next)
             may_wait |= command->kind == COMMAND_SOURCE ||

@@ -302,20 +302,17 @@ void run_task(void *argument) {
     }
 }
 
+#define COMMON_SERVICES                                                              \
+    .fault = fail_by_fault, .builtin = call_builtin, .texture = serve_texture,       \
+    .check_time = fail_if_overdue, .clock = read_clock, .check_start = start_checks, \
+    .check_access = check_access, .check_meeting = check_meeting, .check_note = check_note
+
 const struct kernel_services wide_form_services = {
     .barrier = warp_at_barrier,
     .pause = pause_warp,
     .prepare_fragment = prepare_fragment,
     .multiply = multiply_fragments,
-    .fault = fail_by_fault,
-    .builtin = call_builtin,
-    .texture = serve_texture,
-    .check_time = fail_if_overdue,
-    .clock = read_clock,
-    .check_start = start_checks,
-    .check_access = check_access,
-    .check_meeting = check_meeting,
-    .check_note = check_note,
+    COMMON_SERVICES,
 };
 
 const struct kernel_services thread_form_services = {
@@ -324,13 +321,5 @@ const struct kernel_services thread_form_services = {
     .multiply_in_lane = lane_at_product,
     .step = step_lane,
     .pause = pause_lane,
-    .fault = fail_by_fault,
-    .builtin = call_builtin,
-    .texture = serve_texture,
-    .check_time = fail_if_overdue,
-    .clock = read_clock,
-    .check_start = start_checks,
-    .check_access = check_access,
-    .check_meeting = check_meeting,
-    .check_note = check_note,
+    COMMON_SERVICES,
 };

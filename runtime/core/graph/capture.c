@@ -28,15 +28,15 @@ static struct graph *finish(struct capture *capture, bool wants_graph) {
 
 void lock_captures(void) {
     graph_lock();
-    LIST_FOR_EACH(link, &captures)
-    if (!has_stream(capture_of(link)->origin))
-        finish(capture_of(link), false);
+    LIST_FOR_EACH (link, &captures)
+        if (!has_stream(capture_of(link)->origin))
+            finish(capture_of(link), false);
 }
 
 struct capture *find_capture(uint64_t id) {
-    LIST_FOR_EACH(link, &captures)
-    if (capture_of(link)->id == id)
-        return capture_of(link);
+    LIST_FOR_EACH (link, &captures)
+        if (capture_of(link)->id == id)
+            return capture_of(link);
     return NULL;
 }
 

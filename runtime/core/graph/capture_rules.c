@@ -6,7 +6,7 @@ static _Thread_local unsigned thread_mode;
 /* Whether the context has a stream in a capture, leaving out those with any of these flags. */
 static bool find_in_context(const struct context *context, unsigned flags, bool invalidates) {
     bool is_found = false;
-    LIST_FOR_EACH(link, &captures) {
+    LIST_FOR_EACH (link, &captures) {
         struct capture *capture = capture_of(link);
         for (const struct capture_member *member = capture->members; member != NULL;
              member = member->next) {
@@ -83,7 +83,7 @@ enum status capture_check_unsafe_call(void) {
         return STATUS_OK;
     enum status status = STATUS_OK;
     lock_captures();
-    LIST_FOR_EACH(link, &captures) {
+    LIST_FOR_EACH (link, &captures) {
         struct capture *capture = capture_of(link);
         if (pthread_equal(capture->thread, pthread_self())
                 ? capture->mode != CAPTURE_RELAXED

@@ -20,15 +20,8 @@ struct waiter {
 bool pool_initialize(unsigned processors);
 unsigned pool_size(void);
 
-/* For a pool of one seat, before any job: the seed then picks each job to run. So that the choice
- * doesn't depend on timing, jobs are held back until a host thread waits or polls, or else until
- * the program seems to be waiting for them in some other way. */
-void pool_shuffle(uint64_t seed);
-bool pool_is_shuffled(void);
 /* A host thread has found that some work has not ended. */
 void pool_poll(void);
-/* Call with 1 before a compilation and -1 after it: that is no such wait. */
-void pool_count_compilation(int change);
 
 /* A thread that is in the middle of a command would wait for itself: in a host function, or in a
  * signal's handler that has interrupted its work. Call with 1 before, and -1 after. */
