@@ -81,3 +81,14 @@ struct ir_block *ir_gather_edges(struct ir_function *function, struct ir_block *
     ir_jump(&b, block);
     return gathering;
 }
+
+void ir_enclose_exit(struct ir_function *function, struct ir_block *from, uint32_t side,
+                     struct ir_block *repeat) {
+    struct ir_block *exit = from->successors[side];
+    bool *chosen = ARENA_ARRAY(function->arena, bool, exit->predecessors.count);
+    chosen[ir_predecessor_index(exit, from)] = true;
+    struct ir_block *passage = ir_gather_edges(function, exit, chosen);
+    passage->last->op = OP_BRANCH;
+    ir_append_operand(function, passage->last, ir_constant_of(function, I1, 1));
+    ir_add_edge(function, passage, repeat);
+}

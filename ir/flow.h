@@ -26,6 +26,11 @@ struct ir_block *ir_split_block(struct ir_function *function, struct ir_value *f
 struct ir_block *ir_gather_edges(struct ir_function *function, struct ir_block *block,
                                  const bool *chosen);
 
+/* Adds an edge that is never taken, from a branch's way out to `repeat`. It keeps `from` within the
+ * loop that `repeat` is part of. */
+void ir_enclose_exit(struct ir_function *function, struct ir_block *from, uint32_t side,
+                     struct ir_block *repeat);
+
 /* Drops unreachable blocks, sorts the rest in reverse postorder, and finds their dominators. */
 void ir_find_dominators(struct ir_function *function);
 /* The same, but of two branches, one that is marked in `late` (by block index) comes later. */

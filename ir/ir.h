@@ -43,6 +43,7 @@ struct ir_block {
     struct ir_block *successors[2];
     uint32_t successor_count;
     ir_block_list predecessors;
+    bool starts_round; /* it heads a loop of ir/passes/rounds.c */
 
     /* Found by the analyses in ir/flow.h. */
     struct ir_block *dominator;

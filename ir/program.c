@@ -39,7 +39,7 @@ static void tune_loops(struct ir_program *program) {
     }
 }
 
-void ir_schedule_program(struct ir_program *program, bool expands_math) {
+static void order_control_flow(struct ir_program *program, bool expands_math) {
     bool is_checked = ir_has_flag(program, SPECIALISE_CHECK);
     IR_FOR_EACH_ROUTINE (routine, program) {
         struct ir_function *function = routine->function;
@@ -60,7 +60,35 @@ void ir_schedule_program(struct ir_program *program, bool expands_math) {
         if (ir_has_flag(program, SPECIALISE_TIME_LIMIT))
             ir_add_ticks(function);
     }
-    ir_choose_form(program);
+    ir_pause_in_wait_loops(program);
+}
+
+/* The checker and shuffled schedules must see a kernel's lanes as they are, and get no rounds. */
+static void choose_form(struct ir_program *program, bool expands_math) {
+    program->width = 1;
+    if (ir_has_flag(program, SPECIALISE_THREAD_FORM | SPECIALISE_DEBUG))
+        return;
+    struct ir_conflicts conflicts = ir_find_conflicts(program);
+    bool tries_rounds =
+        conflicts.wait != NULL && !ir_has_flag(program, SPECIALISE_CHECK | SPECIALISE_SHUFFLED);
+    if (conflicts.reason == NULL || (tries_rounds && ir_wait_in_rounds(program))) {
+        program->width = GANG_WIDTH;
+        return;
+    }
+    if (tries_rounds) {
+        *program = *ir_load_program(program->arena, program->module, ir_kernel_of(program)->symbol,
+                                    &program->specialisation);
+        order_control_flow(program, expands_math);
+    }
+    program->width = 1;
+    program->thread_form_reason = conflicts.reason;
+    program->thread_form_location = conflicts.location;
+}
+
+void ir_schedule_program(struct ir_program *program, bool expands_math) {
+    bool is_checked = ir_has_flag(program, SPECIALISE_CHECK);
+    order_control_flow(program, expands_math);
+    choose_form(program, expands_math);
     if (program->width == GANG_WIDTH) {
         tune_loops(program);
         IR_FOR_EACH_ROUTINE (routine, program)

@@ -1,9 +1,9 @@
 /* The wide form never runs a parked lane until the running ones have caught up with it. That is
  * wrong only if the running ones wait for something that a parked one has yet to do:
  *   at a warp collective, for one of the same kind;
- *   in a wait loop, for a write;
+ *   in a wait loop, for a write that it can make without them;
  *   at a block barrier, for a barrier, or for a write that must be seen after it.
- * A kernel in which that could happen takes the thread form. */
+ * A kernel in which that could happen takes the thread form, unless ir/passes/rounds.c can help. */
 #include "ir/analysis/form.h"
 
 #include "ir/analysis/divergence.h"
@@ -16,12 +16,14 @@ enum action {
     DOES_BARRIER = 1 << 6,
     DOES_WAIT = 1 << 7,
     DOES_POLL = 1 << 8,
+    DOES_LONE_WRITE = 1 << 9, /* before its warp must meet */
 };
 
 struct chooser {
-    struct ir_program *program;
+    const struct ir_program *program;
     unsigned *routine_actions; /* with those of their callees */
     unsigned *after_return;    /* by routine: what its callers may do next */
+    struct ir_conflicts conflicts;
 };
 
 static unsigned actions_of(const struct chooser *c, const struct ir_value *value) {
@@ -31,13 +33,13 @@ static unsigned actions_of(const struct chooser *c, const struct ir_value *value
     case OP_LOAD:
         return value->order != ORDER_WEAK ? DOES_POLL : 0;
     case OP_STORE:
-        return value->space != SPACE_LOCAL ? DOES_WRITE : 0;
+        return value->space != SPACE_LOCAL ? DOES_WRITE | DOES_LONE_WRITE : 0;
     case OP_ATOMIC:
-        return DOES_WRITE | DOES_POLL;
+        return DOES_WRITE | DOES_LONE_WRITE | DOES_POLL;
     case OP_FENCE:
         return DOES_POLL;
     case OP_PAUSE:
-        return DOES_POLL | (value->mode != 0 ? DOES_WAIT : 0);
+        return DOES_POLL | (ir_is_wait(value) ? DOES_WAIT : 0);
     case OP_BARRIER:
         return DOES_BARRIER;
     case OP_CALL:
@@ -47,26 +49,31 @@ static unsigned actions_of(const struct chooser *c, const struct ir_value *value
     }
 }
 
-static void summarise_routines(struct chooser *c) {
+static struct chooser summarise_routines(const struct ir_program *program) {
+    uint32_t count = program->routines.count;
+    struct chooser c = {program, ARENA_ARRAY(program->arena, unsigned, count),
+                        .after_return = ARENA_ARRAY(program->arena, unsigned, count)};
     for (bool changed = true; changed;) {
         changed = false;
-        for (uint32_t i = c->program->routines.count; i-- > 0;) {
+        for (uint32_t i = count; i-- > 0;) {
             unsigned actions = 0;
-            IR_FOR_EACH_BLOCK (block, c->program->routines.items[i]->function)
+            IR_FOR_EACH_BLOCK (block, program->routines.items[i]->function)
                 IR_FOR_EACH_VALUE (value, block)
-                    actions |= actions_of(c, value);
-            changed |= actions != c->routine_actions[i];
-            c->routine_actions[i] = actions;
+                    actions |= actions_of(&c, value);
+            changed |= actions != c.routine_actions[i];
+            c.routine_actions[i] = actions;
         }
     }
+    return c;
 }
 
-/* Marks each wait loop with a pause, of mode 1, at its latch. */
-static void pause_in_wait_loops(struct chooser *c) {
-    struct ir_program *program = c->program;
+void ir_pause_in_wait_loops(struct ir_program *program) {
+    struct chooser c = summarise_routines(program);
+    if ((c.routine_actions[0] & DOES_POLL) == 0)
+        return;
     bool *polls = ARENA_ARRAY(program->arena, bool, program->routines.count);
     IR_FOR_EACH_ROUTINE (routine, program)
-        polls[routine->index] = (c->routine_actions[routine->index] & DOES_POLL) != 0;
+        polls[routine->index] = (c.routine_actions[routine->index] & DOES_POLL) != 0;
     IR_FOR_EACH_ROUTINE (routine, program) {
         const bool *waits = ir_find_wait_loops(program, routine->function, polls);
         IR_FOR_EACH_BLOCK (block, routine->function) {
@@ -78,6 +85,13 @@ static void pause_in_wait_loops(struct chooser *c) {
             program->waits_on_memory = true;
         }
     }
+}
+
+bool ir_stops_whole_warp(const struct ir_value *value) {
+    if (!ir_has_effect(value, E_COLLECTIVE))
+        return value->op == OP_BARRIER && value->mode != BARRIER_ARRIVE;
+    return ir_is_aligned_collective(value) ||
+           ir_is_constant(value->operands[value->operand_count - 1], UINT32_MAX);
 }
 
 /* What a lane may do from the end of the block up to its next block barrier, and with it. */
@@ -106,8 +120,9 @@ static bool find_actions_ahead(struct chooser *c, const struct ir_routine *routi
                     callee_changed |= (actions & ~*after) != 0;
                     *after |= actions;
                 }
-                bool waits_here = value->op == OP_BARRIER && value->mode != BARRIER_ARRIVE;
-                actions = waits_here ? DOES_BARRIER : actions | actions_of(c, value);
+                if (ir_stops_whole_warp(value))
+                    actions &= value->op == OP_BARRIER ? 0 : ~(unsigned)DOES_LONE_WRITE;
+                actions |= actions_of(c, value);
             }
             changed |= actions != ahead[i];
             ahead[i] = actions;
@@ -116,65 +131,85 @@ static bool find_actions_ahead(struct chooser *c, const struct ir_routine *routi
     return callee_changed;
 }
 
-/* A collective among the lanes that were found active, with no branch since, waits for nobody. */
-static bool has_all_members(const struct ir_value *value) {
-    const struct ir_value *members = value->operands[value->operand_count - 1];
-    return members->op == OP_ACTIVE_MASK && members->block == value->block;
+bool ir_has_all_members(const struct ir_value *collective) {
+    const struct ir_value *members = collective->operands[collective->operand_count - 1];
+    return members->op == OP_ACTIVE_MASK && members->block == collective->block;
 }
 
 static const char *find_conflict(const struct chooser *c, const struct ir_value *value,
                                  unsigned parked) {
     unsigned running = actions_of(c, value);
     if ((running & parked & DOES_COLLECTIVE) != 0 &&
-        (value->op == OP_CALL || !has_all_members(value)))
+        (value->op == OP_CALL || !ir_has_all_members(value)))
         return "lanes on different paths may meet at a warp collective";
-    if ((running & DOES_WAIT) != 0 && (parked & DOES_WRITE) != 0)
+    if ((running & DOES_WAIT) != 0 && (parked & DOES_LONE_WRITE) != 0)
         return "a loop may wait for another lane of its warp";
     if ((running & DOES_BARRIER) != 0 && (parked & (DOES_BARRIER | DOES_WRITE)) != 0)
         return "lanes on different paths may meet at a barrier";
     return NULL;
 }
 
-static void check_routine(struct chooser *c, const struct ir_routine *routine,
-                          const unsigned *ahead) {
-    const struct ir_divergence *divergence = ir_find_divergence(routine->function, GANG_WIDTH);
-    IR_FOR_EACH_BLOCK (block, routine->function) {
-        const struct block_flow *flow = &divergence->blocks[block->index];
-        unsigned parked = 0;
-        for (uint32_t i = 0; i < flow->parked.count; i++)
-            parked |= ahead[flow->parked.items[i]];
-        IR_FOR_EACH_VALUE (value, block) {
-            if (c->program->thread_form_reason != NULL)
-                return;
-            c->program->thread_form_reason = find_conflict(c, value, parked);
-            c->program->thread_form_location = value->location;
-        }
-    }
+static const struct ir_loop *rounds_around(const struct ir_block *block) {
+    const struct ir_loop *loop = block->loop;
+    while (loop != NULL && !loop->header->starts_round)
+        loop = loop->parent;
+    return loop;
 }
 
-void ir_choose_form(struct ir_program *program) {
-    uint32_t count = program->routines.count;
-    struct chooser c = {program, ARENA_ARRAY(program->arena, unsigned, count),
-                        ARENA_ARRAY(program->arena, unsigned, count)};
-    summarise_routines(&c);
-    if ((c.routine_actions[0] & DOES_POLL) != 0) {
-        pause_in_wait_loops(&c);
-        summarise_routines(&c);
-    }
-    bool is_forced =
-        ir_has_flag(program, SPECIALISE_THREAD_FORM) || ir_has_flag(program, SPECIALISE_DEBUG);
-    if (!is_forced && (c.routine_actions[0] & (DOES_COLLECTIVE | DOES_BARRIER | DOES_WAIT)) != 0) {
-        unsigned **ahead = ARENA_ARRAY(program->arena, unsigned *, count);
-        IR_FOR_EACH_ROUTINE (routine, program)
-            ahead[routine->index] =
-                ARENA_ARRAY(program->arena, unsigned, routine->function->blocks.count);
-        for (bool changed = true; changed;) {
-            changed = false;
-            IR_FOR_EACH_ROUTINE (routine, program)
-                changed |= find_actions_ahead(&c, routine, ahead[routine->index]);
+static void note_conflict(struct ir_conflicts *conflicts, const struct ir_routine *routine,
+                          const struct ir_value *value, const char *reason) {
+    if (conflicts->reason == NULL)
+        *conflicts = (struct ir_conflicts){reason, value->location, .wait = value};
+    if (routine->index != 0 || !ir_is_wait(value))
+        conflicts->wait = NULL;
+}
+
+/* In a loop of rounds, waits and collectives give way to the lanes that are parked within it. */
+static const struct ir_divergence *
+check_routine(struct chooser *c, const struct ir_routine *routine, const unsigned *ahead) {
+    const struct ir_function *function = routine->function;
+    const struct ir_divergence *divergence = ir_find_divergence(function, GANG_WIDTH);
+    IR_FOR_EACH_BLOCK (block, function) {
+        const struct block_flow *flow = &divergence->blocks[block->index];
+        const struct ir_loop *rounds = rounds_around(block);
+        unsigned parked = 0, outside = 0;
+        for (uint32_t i = 0; i < flow->parked.count; i++) {
+            uint32_t index = flow->parked.items[i];
+            parked |= ahead[index];
+            if (rounds == NULL || !ir_loop_contains(rounds, function->blocks.items[index]))
+                outside |= ahead[index];
         }
-        IR_FOR_EACH_ROUTINE (routine, program)
-            check_routine(&c, routine, ahead[routine->index]);
+        IR_FOR_EACH_VALUE (value, block) {
+            bool gives_way = value->op != OP_CALL && value->op != OP_BARRIER;
+            const char *reason = find_conflict(c, value, gives_way ? outside : parked);
+            if (reason != NULL)
+                note_conflict(&c->conflicts, routine, value, reason);
+        }
     }
-    program->width = is_forced || program->thread_form_reason != NULL ? 1 : GANG_WIDTH;
+    return divergence;
+}
+
+struct ir_conflicts ir_find_conflicts(const struct ir_program *program) {
+    struct arena *arena = program->arena;
+    struct chooser c = summarise_routines(program);
+    if ((c.routine_actions[0] & (DOES_COLLECTIVE | DOES_BARRIER | DOES_WAIT)) == 0)
+        return c.conflicts;
+    unsigned **ahead = ARENA_ARRAY(arena, unsigned *, program->routines.count);
+    IR_FOR_EACH_ROUTINE (routine, program)
+        ahead[routine->index] = ARENA_ARRAY(arena, unsigned, routine->function->blocks.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_FOR_EACH_ROUTINE (routine, program)
+            changed |= find_actions_ahead(&c, routine, ahead[routine->index]);
+    }
+    IR_FOR_EACH_ROUTINE (routine, program) {
+        const struct ir_divergence *divergence = check_routine(&c, routine, ahead[routine->index]);
+        if (routine->index == 0)
+            c.conflicts.divergence = divergence;
+    }
+    bool *writes_ahead = ARENA_ARRAY(arena, bool, ir_kernel_of(program)->blocks.count);
+    IR_FOR_EACH_BLOCK (block, ir_kernel_of(program))
+        writes_ahead[block->index] = (ahead[0][block->index] & DOES_LONE_WRITE) != 0;
+    c.conflicts.writes_ahead = writes_ahead;
+    return c.conflicts;
 }

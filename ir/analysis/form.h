@@ -4,8 +4,30 @@
 
 #include "ir/program.h"
 
-/* Picks the thread form if parked lanes could hold up running ones, and lets wait loops pause. */
-void ir_choose_form(struct ir_program *program);
+struct ir_conflicts {
+    /* The first place at which parked lanes could hold up running ones. NULL if there is none. */
+    const char *reason;
+    struct ir_location location;
+    /* Its pause, if every such place is a wait loop of the kernel itself, and otherwise NULL */
+    const struct ir_value *wait;
+
+    const struct ir_divergence *divergence; /* of the kernel */
+    const bool *writes_ahead; /* by its blocks: a lane there may write before its warp must meet */
+};
+
+/* Marks each wait loop with a pause at its latch, for which the next is true. */
+void ir_pause_in_wait_loops(struct ir_program *program);
+static inline bool ir_is_wait(const struct ir_value *value) {
+    return value->op == OP_PAUSE && value->mode != 0;
+}
+
+/* Needs those pauses. */
+struct ir_conflicts ir_find_conflicts(const struct ir_program *program);
+
+/* Whether no lane gets past it until all of its warp have come or exited. */
+bool ir_stops_whole_warp(const struct ir_value *value);
+/* A collective among the lanes that were found active, with no branch since, waits for nobody. */
+bool ir_has_all_members(const struct ir_value *collective);
 
 /* For each loop, whether it may be waiting for another thread's write. `polls` says that of each
  * routine's calls. */

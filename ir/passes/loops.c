@@ -61,15 +61,9 @@ static void add_exit_phi(struct ir_function *function, struct ir_block *exit, ui
 static struct ir_value *read_outside(struct closer *c, struct ir_value *value,
                                      struct ir_value *user) {
     struct escape *escape = &c->escapes[value->id];
-    if (!escape->is_started) {
+    if (!escape->is_started)
         *escape =
-            (struct escape){ir_variable_new(c->function, value->type), value->block->loop, true};
-        struct ir_value *after = value->next;
-        while (after->op == OP_PHI || after->op == OP_RESULT)
-            after = after->next;
-        struct ir_builder b = ir_builder_before(c->function, after);
-        ir_set(&b, escape->variable, value);
-    }
+            (struct escape){ir_keep_in_variable(c->function, value), value->block->loop, true};
     for (; !ir_loop_contains(escape->next_loop, user->block);
          escape->next_loop = escape->next_loop->parent) {
         const ir_block_list *exits = &c->exits[escape->next_loop->index];

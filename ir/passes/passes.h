@@ -20,6 +20,8 @@ void ir_merge_accesses(struct ir_function *function);
 void ir_select_from_small_tables(struct ir_function *function);
 void ir_order_blocks(struct ir_function *function);
 bool ir_regroup_lanes(struct ir_function *function);
+/* If it fails, the kernel is of no more use. */
+bool ir_wait_in_rounds(struct ir_program *program);
 bool ir_interleave_warps(struct ir_program *program);
 void ir_bypass_cache(struct ir_program *program);
 void ir_prefetch(struct ir_program *program);
@@ -34,6 +36,12 @@ void ir_unify_returns(struct ir_function *function);
 void ir_lay_out_shared(struct ir_program *program);
 void ir_lay_out_frames(struct ir_program *program);
 void ir_lower_windows(struct ir_program *program);
+
+/* For a pass that moves edges. The first assigns a value to a new variable, and the second frees a
+ * block of its phis. The last restores SSA form, also where a value no longer dominates a use. */
+uint32_t ir_keep_in_variable(struct ir_function *function, struct ir_value *value);
+void ir_phis_to_variables(struct ir_function *function, struct ir_block *block);
+void ir_mend_ssa(struct ir_function *function);
 
 /* Simplifies, and promotes slots, until neither finds more. */
 void ir_clean_up(struct ir_function *function);

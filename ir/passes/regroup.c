@@ -133,18 +133,6 @@ static struct ir_value *linearise(const struct regrouper *r, struct ir_builder *
     return linear;
 }
 
-/* An edge to `repeat` that is never taken puts the loop inside the new one. */
-static void enclose_exit(struct ir_function *function, struct ir_block *from, uint32_t side,
-                         struct ir_block *repeat) {
-    struct ir_block *exit = from->successors[side];
-    bool *chosen = ARENA_ARRAY(function->arena, bool, exit->predecessors.count);
-    chosen[ir_predecessor_index(exit, from)] = true;
-    struct ir_block *passage = ir_gather_edges(function, exit, chosen);
-    passage->last->op = OP_BRANCH;
-    ir_append_operand(function, passage->last, ir_constant_of(function, I1, 1));
-    ir_add_edge(function, passage, repeat);
-}
-
 struct plan {
     const struct ir_loop *loop;
     ir_value_list values, keys;
@@ -169,7 +157,7 @@ static void regroup_loop(const struct regrouper *r, const struct plan *plan) {
         for (uint32_t side = 0;
              plan->values.items[v] == block->last && side < block->successor_count; side++)
             if (!ir_loop_contains(plan->loop, block->successors[side]))
-                enclose_exit(function, block, side, repeat);
+                ir_enclose_exit(function, block, side, repeat);
     }
 }
 

@@ -138,3 +138,49 @@ void ir_build_ssa(struct ir_function *function) {
     function->variables.count = 0;
     ir_resolve_function(function);
 }
+
+uint32_t ir_keep_in_variable(struct ir_function *function, struct ir_value *value) {
+    uint32_t variable = ir_variable_new(function, value->type);
+    struct ir_value *after = value->next;
+    while (after->op == OP_PHI || after->op == OP_RESULT)
+        after = after->next;
+    struct ir_builder b = ir_builder_before(function, after);
+    ir_set(&b, variable, value);
+    return variable;
+}
+
+void ir_phis_to_variables(struct ir_function *function, struct ir_block *block) {
+    struct ir_builder start = ir_builder_before(function, ir_first_after_phis(block));
+    IR_FOR_EACH_PHI (phi, block) {
+        uint32_t variable = ir_variable_new(function, phi->type);
+        for (uint32_t i = 0; i < phi->operand_count; i++) {
+            struct ir_builder end = ir_builder_before(function, block->predecessors.items[i]->last);
+            ir_set(&end, variable, phi->operands[i]);
+        }
+        ir_replace(phi, ir_get(&start, variable));
+    }
+}
+
+void ir_mend_ssa(struct ir_function *function) {
+    ir_resolve_function(function);
+    ir_find_dominators(function);
+    uint32_t value_count = function->value_count;
+    uint32_t *kept_in = ARENA_ARRAY(function->arena, uint32_t, value_count); /* plus one */
+    IR_FOR_EACH_BLOCK (block, function) {
+        IR_FOR_EACH_VALUE (value, block) {
+            for (uint32_t i = 0; value->id < value_count && i < value->operand_count; i++) {
+                struct ir_value *operand = value->operands[i];
+                struct ir_value *user =
+                    value->op == OP_PHI ? block->predecessors.items[i]->last : value;
+                if (operand->block == NULL || ir_dominates(operand->block, user->block))
+                    continue;
+                if (kept_in[operand->id] == 0)
+                    kept_in[operand->id] = ir_keep_in_variable(function, operand) + 1;
+                struct ir_builder b = ir_builder_before(function, user);
+                value->operands[i] = ir_get(&b, kept_in[operand->id] - 1);
+            }
+        }
+    }
+    ir_build_ssa(function);
+    ir_remove_dead_values(function);
+}

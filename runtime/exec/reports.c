@@ -72,6 +72,8 @@ void fail_by_fault(struct gang *gang, enum ir_fault fault, uint32_t lane,
         [FAULT_BAD_BRANCH_INDEX] = {EXECUTION_INVALID_PC, "branch index past its list of targets"},
         [FAULT_PARTIAL_WARP] = {EXECUTION_FAILED,
                                 "matrix instruction without all 32 threads of the warp"},
+        [FAULT_UNEQUAL_MASKS] = {EXECUTION_FAILED,
+                                 "deadlock at warp collectives that differ in kind or mask"},
         [FAULT_MISALIGNED_ADDRESS] = {EXECUTION_MISALIGNED_ADDRESS, "misaligned address"},
     };
     struct coordinates thread = thread_index(gang, lane);

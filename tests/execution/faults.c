@@ -89,6 +89,20 @@ START_TEST(collective_that_cannot_complete_is_reported) {
 }
 END_TEST
 
+/* After the lock, lane 0 names lanes 0 and 1, but lane 1 names lanes 0 to 2. */
+START_TEST(unequal_masks_after_a_wait_are_reported) {
+    start_turn(_i);
+    char *errors;
+    CUfunction kernel = build_kernel(
+        "again: atom.global.cas.b32 r, [pointer], 0, 1; setp.ne.u32 p, r, 0; @p bra again;"
+        "st.volatile.global.u32 [pointer], 0; setp.eq.u32 p, t, 0; selp.u32 r, 3, 7, p;\n"
+        "bar.warp.sync r; st.volatile.shared.u32 [word], t;");
+    ASSERT_RESULT(run_kernel(kernel, buffer_before_guard(NULL, 4), &errors),
+                  CUDA_ERROR_LAUNCH_FAILED);
+    ASSERT_CONTAINS(errors, "deadlock");
+}
+END_TEST
+
 START_TEST(stack_limit_allows_deep_recursion) {
     start_turn(_i);
     ASSERT_SUCCESS(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 256 << 10));
@@ -239,6 +253,7 @@ END_TEST
 void add_tests(Suite *suite) {
     ADD_CASES(suite, faults_are_reported_and_stick, cases);
     ADD_TEST(suite, collective_that_cannot_complete_is_reported);
+    ADD_IN_BOTH_FORMS(suite, unequal_masks_after_a_wait_are_reported);
     ADD_IN_BOTH_FORMS(suite, stack_limit_allows_deep_recursion);
     ADD_IN_BOTH_FORMS(suite, a_fault_stops_the_other_blocks);
     ADD_IN_BOTH_FORMS(suite, work_goes_on_after_a_reset);

@@ -1,4 +1,6 @@
 /* Forward progress, as GPUs give it from sm_70 on. Each test runs on one core and on all. */
+#include <stdlib.h>
+
 #include "tests/execution/cases.h"
 #include "tests/execution/topics.h"
 
@@ -15,6 +17,28 @@ static uint32_t lane_waits_for_its_neighbour(struct thread t) {
 
 static uint32_t threads_take_turns_from_the_last(struct thread t) {
     return t.index + 1 < t.count ? input_at(t, t.index + 1) : 0;
+}
+
+static uint32_t groups_pass_on_a_vote(struct thread t) {
+    uint32_t later = 0;
+    for (uint32_t index = (t.index | 7) + 1; index < t.count; index++)
+        later += ((input_at(t, index) & 1) << index % 8) + (index % 8 == 0);
+    return later;
+}
+
+static uint32_t sum_in_group(struct thread t, uint32_t size) {
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < size; i++)
+        total += lane_input(t, t.lane ^ i);
+    return total;
+}
+
+static uint32_t masks_change_between_locks(struct thread t) {
+    return sum_in_group(t, 16);
+}
+
+static uint32_t warp_meets_between_locks(struct thread t) {
+    return sum_in_group(t, 32);
 }
 
 static uint32_t flag_passed_between_warps(struct thread t) {
@@ -44,6 +68,9 @@ static const struct kernel_case cases[] = {
     {"spin_lock_in_shared_memory", spin_lock_among_lanes, FULL_BLOCK},
     CASE(lane_waits_for_its_neighbour, WHOLE_WARPS),
     CASE(threads_take_turns_from_the_last, WHOLE_WARPS),
+    CASE(groups_pass_on_a_vote, WHOLE_WARPS),
+    CASE(masks_change_between_locks, WHOLE_WARPS),
+    CASE(warp_meets_between_locks, WHOLE_WARPS),
     CASE(flag_passed_between_warps, WHOLE_WARPS),
     CASE(block_waits_for_the_one_before, MANY_BLOCKS),
     CASE(block_polls_for_a_later_block, WHOLE_WARPS),
@@ -59,6 +86,15 @@ static int choose_cores(int turn, int turns) {
 
 START_TEST(waits_end) {
     check_case(cases, choose_cores(_i, COUNT_OF(cases) * FORM_COUNT));
+}
+END_TEST
+
+/* Other compilers and flags may leave calls and branches that rule it out. */
+START_TEST(waits_keep_the_wide_form) {
+    setenv("HEDDLE_LOG", "jit", 1);
+    struct capture log = begin_capture(STDERR_FILENO);
+    check_case(cases, _i * FORM_COUNT + FORM_WIDE);
+    ASSERT_CONTAINS(end_capture(log), "wide form");
 }
 END_TEST
 
@@ -112,6 +148,8 @@ END_TEST
 
 void add_progress_tests(Suite *suite) {
     add_loop_test(suite, waits_end, 2 * COUNT_OF(cases) * FORM_COUNT);
+    if (getenv("KERNEL_VARIANT") == NULL)
+        ADD_TABLE_TEST(suite, waits_keep_the_wide_form, cases);
     add_loop_test(suite, resident_blocks_wait_for_each_other, 2 * FORM_COUNT);
     add_loop_test(suite, kernels_wait_for_other_streams, 2 * FORM_COUNT);
     add_loop_test(suite, kernel_and_host_wait_for_each_other, 2 * FORM_COUNT);

@@ -49,6 +49,41 @@ CASE(threads_take_turns_from_the_last) {
     return before;
 }
 
+/* Each group of eight waits for the next, which answers only after a collective of its own. */
+CASE(groups_pass_on_a_vote) {
+    volatile uint32_t *own = &t.scratch[(t.block * t.count + t.index) / 8];
+    uint32_t later = 0, group = 0xffu << (t.lane & 24);
+    if (t.index + 8 < t.count)
+        while ((later = own[1]) == 0)
+            continue;
+    uint32_t votes = __ballot_sync(group, t.x & 1) >> (t.lane & 24) & 0xff;
+    *own = later + votes + 1;
+    return later;
+}
+
+/* The lock lets lanes drift apart, so some are at the pairs' shuffle while others are at the
+ * quads', which is the same instruction. */
+CASE(masks_change_between_locks) {
+    uint32_t total = t.x;
+#pragma unroll 1
+    for (uint32_t size = 2; size <= 16; size *= 2) {
+        add_under_lock(&t.scratch[total % 3], &t.scratch[4 + total % 3], 1);
+        uint32_t members = ((1u << size) - 1) << (t.lane & -size);
+        total += __shfl_xor_sync(members, total, size / 2);
+    }
+    return total;
+}
+
+CASE(warp_meets_between_locks) {
+    uint32_t total = t.x;
+#pragma unroll 1
+    for (uint32_t distance = 1; distance < 32; distance *= 2) {
+        add_under_lock(&t.scratch[total % 3], &t.scratch[4 + total % 3], 1);
+        total += __shfl_xor_sync(ALL_LANES, total, distance);
+    }
+    return total;
+}
+
 CASE(flag_passed_between_warps) {
     __shared__ volatile uint32_t flag, value;
     if (t.index == 0)

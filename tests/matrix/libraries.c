@@ -6,17 +6,9 @@
 
 enum { TILE = 64, TILES = 7 };
 
-static const struct kernel_case {
-    const char *name;
-    enum form form; /* that the compiler chooses */
-} kernels[] = {
-    {"with_barrier", FORM_WIDE},
-    {"with_pipeline", FORM_WIDE},
-    {"with_roles", FORM_THREAD},
-};
+static const char *const kernels[] = {"with_barrier", "with_pipeline", "with_roles"};
 
 START_TEST(tiles_arrive_whole) {
-    const struct kernel_case *test = &kernels[_i / FORM_COUNT];
     setenv("HEDDLE_LOG", "jit", 1);
     start_driver_in_form(_i % FORM_COUNT);
     int numbers[TILES * TILE], reversed[TILES * TILE];
@@ -26,11 +18,12 @@ START_TEST(tiles_arrive_whole) {
     void *out = buffer_before_guard(NULL, sizeof numbers);
     CUmodule module = load_ptx_file(TEST_BINARY_DIR "/pipelines.ptx");
     struct capture capture = begin_capture(STDERR_FILENO);
-    LAUNCH(find_kernel(module, test->name), LINEAR_SHAPE(1, TILE), &in, &out, &(int){TILES});
+    LAUNCH(find_kernel(module, kernels[_i / FORM_COUNT]), LINEAR_SHAPE(1, TILE), &in, &out,
+           &(int){TILES});
     const char *log = end_capture(capture);
     ck_assert_mem_eq(out, reversed, sizeof reversed);
     if (_i % FORM_COUNT == FORM_WIDE)
-        ASSERT_CONTAINS(log, test->form == FORM_WIDE ? "wide form" : "thread form");
+        ASSERT_CONTAINS(log, "wide form");
 }
 END_TEST
 

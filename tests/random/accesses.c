@@ -12,6 +12,7 @@ static const struct element elements[] = {
 static const struct element *const word = &elements[0], *const byte = &elements[3];
 
 enum { CHECKSUM_ROW, COUNTER_ROW, FIRST_ARRAY_ROW, LOCAL_WORDS = 8 };
+enum { COUNTERS = 64, LOCKS = 16, FIRST_LOCK = COUNTER_ROW * ROW_SIZE / 4 + COUNTERS };
 
 /* An element, as an lvalue in C and as the operand of an instruction in `space`. */
 struct place {
@@ -169,13 +170,32 @@ void random_store(struct writer *w, const struct scope *scope) {
     } else if (w->shared_length != 0 && !scope->shared_is_open && one_in(w, 2)) {
         store(w, own_shared_place(w), value);
     } else if (one_in(w, 4)) {
-        name index = masked_index(w, scope, below(w, KIND_COUNT), 64);
+        name index = masked_index(w, scope, below(w, KIND_COUNT), COUNTERS);
         struct place place =
             global_place(w, word, "output", index, false, COUNTER_ROW * ROW_SIZE / 4);
         EMIT(w, "atomicAdd(&$0, $2);", "red.global.add.u32 $1, $2;", place.c, place.ptx, value);
     } else {
         store(w, own_global_place(w), value);
     }
+}
+
+name take_lock(struct writer *w, const struct scope *scope) {
+    name lock = masked_index(w, scope, below(w, KIND_COUNT), LOCKS), again = new_label(w);
+    place_label(w, again);
+    struct place place = global_place(w, word, "output", lock, false, FIRST_LOCK);
+    EMIT(w, "if (atomicCAS(&$0, 0, 1) != 0) goto $2; __threadfence();",
+         "atom.global.cas.b32 t, $1, 0, 1; setp.ne.u32 p, t, 0; @p bra $2; membar.gl;", place.c,
+         place.ptx, again);
+    return lock;
+}
+
+void update_and_unlock(struct writer *w, name lock, name amount) {
+    struct place place = global_place(w, word, "output", lock, false, FIRST_LOCK + LOCKS);
+    EMIT(w, "*(volatile uint32_t *)&$0 += $2; __threadfence();",
+         "ld.global.u32 t, $1; add.u32 t, t, $2; st.global.u32 $1, t; membar.gl;", place.c,
+         place.ptx, amount);
+    place = global_place(w, word, "output", lock, false, FIRST_LOCK);
+    EMIT(w, "atomicExch(&$0, 0);", "atom.global.exch.b32 t, $1, 0;", place.c, place.ptx);
 }
 
 static struct owned_array random_array(struct writer *w, uint32_t owners, uint32_t most_bytes) {

@@ -129,6 +129,7 @@ struct random_launch write_random_kernel(uint64_t seed, FILE *c, FILE *ptx) {
          w.function_count < count; w.function_count++)
         write_function(&w, c, ptx);
     w.is_kernel = true;
+    w.has_waits = one_in(&w, 4);
     write_function(&w, c, ptx);
     return w.launch;
 }

@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 /* A kernel is `kernel_SEED(input, table, output, k0, k1, k2, k3)`.
- *   input   may be read from INPUT_BELOW bytes before it to INPUT_ABOVE after: with any 32-bit
- * index table   has TABLE_WORDS words, which the kernel reads only behind a bounds check output has
- * OUTPUT_ROWS rows: each thread's checksum, counters, and then the kernel's arrays */
+ *   input   may be read with any 32-bit index: from INPUT_BELOW bytes before to INPUT_ABOVE after
+ *   table   has TABLE_WORDS words, which the kernel reads only behind a bounds check
+ *   output  has OUTPUT_ROWS rows: each thread's checksum, counters, and the kernel's arrays */
 enum { TABLE_WORDS = 100, OUTPUT_ROWS = 6, ROW_SIZE = 1 << 17, SCALAR_COUNT = 4 };
 #define INPUT_BELOW (((uint64_t)1 << 35) + 4096)
 #define INPUT_ABOVE (((uint64_t)1 << 36) + 4096)

@@ -15,6 +15,10 @@ typedef struct {
 #define make_uint2(...) ((uint2){__VA_ARGS__})
 #define make_uint4(...) ((uint4){__VA_ARGS__})
 #define atomicAdd(address, value) (*(address) += (value))
+/* No thread waits while it holds a lock, so here each is free when it is wanted. */
+#define atomicCAS(address, expected, value) (expected)
+#define atomicExch(address, value)
+#define __threadfence()
 
 enum wait { RUNNABLE, EXITED, AT_BARRIER, AT_BALLOT, AT_SHUFFLE, AT_MATCH };
 

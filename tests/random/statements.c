@@ -115,6 +115,11 @@ static void write_loop(struct writer *w, const struct scope *scope) {
     place_label(w, middle);
     random_statements(w, &inner, below(w, 2));
     place_label(w, next.label);
+    if (w->has_waits && one_in(w, 2)) /* it adds 0, but the loop now seems to wait on memory */
+        EMIT(w, "$0 += *(const volatile uint32_t *)table - *(const uint32_t *)table;",
+             "ld.volatile.global.u32 t, [table]; ld.global.u32 u, [table];"
+             " sub.u32 t, t, u; add.u32 $0, $0, t;",
+             inner.counter);
     EMIT(w, "$0 += $1; if ($0 < $2) goto $3;",
          "add.u32 $0, $0, $1; setp.lt.u32 p, $0, $2; @p bra $3;", inner.counter, range.step,
          range.bound, top);
@@ -203,6 +208,13 @@ static void write_collective(struct writer *w, const struct scope *scope) {
     }
 }
 
+static void write_critical_section(struct writer *w, const struct scope *scope) {
+    name lock = take_lock(w, scope);
+    if (one_in(w, 2))
+        write_assignment(w, scope);
+    update_and_unlock(w, lock, random_value(w, scope, below(w, KIND_COUNT), 1));
+}
+
 static void write_call(struct writer *w, const struct scope *scope) {
     name first = random_value(w, scope, KIND_INDEX, 1);
     name second = random_value(w, scope, below(w, KIND_COUNT), 0);
@@ -225,6 +237,8 @@ static void random_statement(struct writer *w, const struct scope *scope) {
         write_jump(w, scope);
     else if (scope->members != NULL && one_in(w, 4))
         write_collective(w, scope);
+    else if (w->has_waits && one_in(w, 8))
+        write_critical_section(w, scope);
     else if (w->has_exits && one_in(w, 10))
         write_return(w, scope);
     else if (w->function_count != 0 && one_in(w, 8))

@@ -40,7 +40,7 @@ struct writer {
     struct random_launch launch;
     struct owned_array rows[OUTPUT_ROWS], shared;
     uint32_t shared_length; /* in elements; 0 if the kernel has no shared memory */
-    bool has_collectives, has_exits;
+    bool has_collectives, has_exits, has_waits;
     uint32_t function_count; /* that have been written */
 
     /* The function that is being written. */
@@ -94,6 +94,9 @@ name random_condition(struct writer *w, const struct scope *scope, enum level le
 name random_load(struct writer *w, const struct scope *scope);
 name contiguous_load(struct writer *w, name index);
 void random_store(struct writer *w, const struct scope *scope);
+/* The number of a lock, which a thread holds from the first of these to the second. */
+name take_lock(struct writer *w, const struct scope *scope);
+void update_and_unlock(struct writer *w, name lock, name amount);
 void random_statements(struct writer *w, const struct scope *scope, uint32_t count);
 
 void choose_arrays(struct writer *w);
