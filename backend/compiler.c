@@ -15,6 +15,7 @@
 #include "backend/emit/emit.h"
 #include "backend/llvm_memory.h"
 #include "backend/loader.h"
+#include "backend/signed_indexes.h"
 #include "support/memory_caps.h"
 
 /* The IR is already vectorised, so a few scalar passes give what default<O2> would, sooner. */
@@ -122,6 +123,7 @@ static void optimise(struct job *job) {
 }
 
 static LLVMMemoryBufferRef generate_code(struct job *job, LLVMCodeGenFileType type) {
+    hide_signed_indexes(job->code, job->builders.body);
     char *message = NULL;
     LLVMMemoryBufferRef buffer = NULL;
     bool has_failed =
