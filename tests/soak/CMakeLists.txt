@@ -11,6 +11,8 @@ foreach(name ${suites})
   heddle_add_test(${name} SOURCES ${name}.c LIBRARIES soak_chores USES kernels.ptx
                   ENVIRONMENT OPENBLAS_NUM_THREADS=2)
 endforeach()
+# A process that exits from a kernel's stack hides its own stack from the search for leaks.
+set_property(TEST soak/interrupts APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 target_sources(test_soak_failures PRIVATE injection.c sites.c)
 # A sanitizer's own start-up, and that of each thread, allocate through these.
 set_source_files_properties(injection.c sites.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -31,6 +31,14 @@ static struct {
     unsigned sites, trials, refusals, errors;
 } totals;
 
+#if UNDER_ASAN
+/* ASan excuses the loader's allocations by their caller, which is now injection.c. */
+HEDDLE_EXPORT const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:ld-linux\n";
+}
+#endif
+
 static void *shared_memory(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     ck_assert(memory != MAP_FAILED);

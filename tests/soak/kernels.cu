@@ -22,8 +22,12 @@ extern "C" __global__ void reverse_blocks(unsigned *values) {
     values[i] = tile[63 - threadIdx.x];
 }
 
-// Lanes that wait for each other need the thread form, and blocks that wait are parked.
+// Lanes that meet on different paths need the thread form, and blocks that wait are parked.
 extern "C" __global__ void count_under_lock(unsigned *lock, volatile unsigned *count) {
+    if (threadIdx.x % 2 == 0)
+        asm volatile("bar.warp.sync -1; // even");
+    else
+        asm volatile("bar.warp.sync -1; // odd");
     while (atomicCAS(lock, 0, 1) != 0)
         continue;
     *count = *count + 1;
