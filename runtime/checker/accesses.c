@@ -163,13 +163,29 @@ static void check_stray_lane(const struct access *access, uint32_t lane, struct 
     end_launch(access);
 }
 
+static struct buffer *known_outsider(const struct block_checks *block, uintptr_t address) {
+    for (uint32_t i = 0; i < MIN_OF(block->outsider_count, COUNT_OF(block->outsiders)); i++) {
+        struct buffer *buffer = block->outsiders[i];
+        if (address - buffer->start < buffer->size && !buffer->is_freed)
+            return buffer;
+    }
+    return NULL;
+}
+
+static struct buffer *find_buffer(struct block_checks *block, uintptr_t address) {
+    struct buffer *buffer = known_outsider(block, address);
+    if (buffer == NULL && (buffer = buffer_near(address)) != NULL && is_outside_arena(buffer))
+        block->outsiders[block->outsider_count++ % COUNT_OF(block->outsiders)] = buffer;
+    return buffer;
+}
+
 __attribute__((noinline)) static void examine_lane(const struct access *access, uint32_t lane,
                                                    uint64_t address) {
     struct spot spot = locate(access, lane, address);
     if (spot.space != SPACE_GLOBAL) {
         check_window_lane(access, lane, spot);
     } else if (!is_grid_barrier(access, address) && !reads_parameters(access, address)) {
-        struct buffer *buffer = buffer_near(address);
+        struct buffer *buffer = find_buffer(access->block, address);
         if (buffer != NULL)
             check_buffer_lane(access, lane, buffer, spot);
         else
@@ -192,6 +208,9 @@ ALWAYS_INLINE bool passes(const struct access *access, uint64_t address, size_t 
         return passes_in_window(&block->local, (uint32_t)address, size, false);
     if (space != SPACE_SHARED && (target->buffer = slot_at(address)) != NULL)
         return passes_in_buffer(target->buffer, address, size, fills);
+    if (space != SPACE_SHARED && (target->buffer = known_outsider(block, address)) != NULL)
+        return !target->buffer->forbids_writes &&
+               passes_in_buffer(target->buffer, address, size, fills);
     target->shared_offset =
         space == SPACE_SHARED ? (uint32_t)address : address - (uintptr_t)access->gang->shared;
     return passes_in_window(&block->shared, target->shared_offset, size, fills);

@@ -90,6 +90,7 @@ static void start_block_checks(struct block_checks *block) {
         lay_out(block, &block->local, SPACE_LOCAL);
     forget_block(block);
     forget_async_copies(block);
+    block->outsider_count = 0;
     block->global_horizon = block->work->horizon;
     block->grid_phase = block->work->summary.first;
     block->horizon = ++block->time << RECORD_TIME_SHIFT;

@@ -63,6 +63,9 @@ struct block_checks {
     uint32_t variable_count, thread_count;
     struct window shared, local;
     const struct check_site *texture_site; /* of the texture instruction that is running */
+    /* The latest that it has met outside the arena, where a look-up takes a lock. */
+    struct buffer *outsiders[4];
+    uint32_t outsider_count;
 
     struct unwritten_reads **unwritten_reads; /* by site */
     uint32_t loaded_taints[WARP_SIZE];        /* what the latest check gave the kernel */
