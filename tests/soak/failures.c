@@ -14,6 +14,13 @@
 #include "tests/soak/usage.h"
 #include "tests/soak/worker.h"
 
+#if UNDER_ASAN
+#include <sanitizer/lsan_interface.h>
+#define MAY_LEAK(call) (__lsan_disable(), call, __lsan_enable())
+#else
+#define MAY_LEAK(call) call
+#endif
+
 enum { HANG_SECONDS = 200, MOST_REQUESTS_TRIED = 8 };
 
 struct trial {
@@ -30,14 +37,6 @@ static struct outcome {
 static struct {
     unsigned sites, trials, refusals, errors;
 } totals;
-
-#if UNDER_ASAN
-/* ASan excuses the loader's allocations by their caller, which is now injection.c. */
-HEDDLE_EXPORT const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) {
-    return "leak:ld-linux\n";
-}
-#endif
 
 static void *shared_memory(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -177,7 +176,9 @@ static bool try_new_sites(struct trial trial) {
 static void prepare(void) {
     enter_scratch_folder();
     kernels_text();
-    prepare_injection(is_long_soak() ? SITE_DEPTH : 2);
+    /* It loads a library. ASan would excuse the loader, but now takes injection.c for the caller.
+     */
+    MAY_LEAK(prepare_injection(is_long_soak() ? SITE_DEPTH : 2));
     outcome = shared_memory(sizeof *outcome);
 }
 
