@@ -60,10 +60,10 @@ void *llvm_allocated(void *result) {
 struct buffer_reference {
     const void *words[4];
 };
-struct buffer_reference refer_unchecked(void *buffer)
-    __asm__("__real__ZNK4llvm12MemoryBuffer15getMemBufferRefEv");
-struct buffer_reference refer_to_buffer(void *buffer)
-    __asm__("__wrap__ZNK4llvm12MemoryBuffer15getMemBufferRefEv");
+struct buffer_reference
+refer_unchecked(void *buffer) __asm__("__real__ZNK4llvm12MemoryBuffer15getMemBufferRefEv");
+struct buffer_reference
+refer_to_buffer(void *buffer) __asm__("__wrap__ZNK4llvm12MemoryBuffer15getMemBufferRefEv");
 
 struct buffer_reference refer_to_buffer(void *buffer) {
     return refer_unchecked(llvm_allocated(buffer));

@@ -197,9 +197,10 @@ int nvcc_command(int count, char **words) {
         finish_with_help();
     const char *nvcc = find_nvcc();
     if (nvcc == NULL)
-        quit(EXIT_NOT_FOUND, "nvcc is not on PATH. It needs no GPU, and either of these installs it:\n"
-"  bash scripts/install-nvcc.sh FOLDER    (in heddle's source)\n"
-                             "  conda install -c conda-forge cuda-nvcc");
+        quit(EXIT_NOT_FOUND,
+             "nvcc is not on PATH. It needs no GPU, and either of these installs it:\n"
+             "  bash scripts/install-nvcc.sh FOLDER    (in heddle's source)\n"
+             "  conda install -c conda-forge cuda-nvcc");
 
     bool has_debug_info = false; /* which embeds PTX too, and makes nvcc warn of -lineinfo */
     for (int i = 1; i < count; i++)

@@ -1,4 +1,5 @@
-/* Defines the calls that heddle lacks, so that a program that links or looks up one still starts. */
+/* Defines the calls that heddle lacks, so that a program that links or looks up one still starts.
+ */
 #include <nvml.h>
 
 #include "runtime/core/status.h"
