@@ -9,7 +9,8 @@
 #   DEPENDS TARGET...        what else it needs when it runs
 #   ENVIRONMENT NAME=VALUE...
 #   SLOW                     built by the target slow-tests, and run by `ctest -C slow -L slow`
-#   UNSANITIZED              left out of CI's sanitized run, as its program has no sanitizer runtime
+#   UNSANITIZED              left out of CI's sanitized run: its program has no sanitizer runtime, or
+#                            it would take long and show the sanitizers nothing new
 
 set(HEDDLE_TEST_FLAGS NEEDS_NVCC SLOW UNSANITIZED)
 set(HEDDLE_TEST_LISTS USES DEPENDS ENVIRONMENT)
@@ -86,7 +87,7 @@ function(heddle_register_test)
     endforeach()
     if(arg_SLOW)
       add_dependencies(slow-tests ${target})
-    else()
+    elseif(NOT (HEDDLE_SANITIZE AND arg_UNSANITIZED))
       set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL OFF)
     endif()
   endif()

@@ -44,7 +44,7 @@ endif()
 
 heddle_add_cuda_program(thrust_sort SOURCES ${samples}/thrust_sort.cu
                         FLAGS ${shared_runtime} -arch=compute_86 -code=compute_86)
-heddle_add_command_test(thrust USES thrust_sort DEPENDS heddle heddle_cudart
+heddle_add_command_test(thrust USES thrust_sort DEPENDS heddle heddle_cudart UNSANITIZED
   COMMAND heddle run -- ${CMAKE_CURRENT_BINARY_DIR}/thrust_sort)
 
 # A libFuzzer target: configure with clang and HEDDLE_SANITIZE=address,undefined,fuzzer-no-link.

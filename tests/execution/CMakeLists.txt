@@ -21,7 +21,7 @@ function(add_variant name)
 endfunction()
 
 heddle_add_ptx(debug.ptx SOURCES kernels.cu FLAGS -G -arch=compute_75)
-add_variant(debug)
+add_variant(debug UNSANITIZED)
 
 foreach(architecture 75 80 86 87 89 90)
   heddle_add_ptx(compute_${architecture}.ptx SOURCES kernels.cu FLAGS -arch=compute_${architecture})
