@@ -1,4 +1,4 @@
-/* lg2, sin, cos and tanh of an f32, from minimax approximations. */
+/* The approximate functions: rsqrt, and from minimax fits lg2, sin, cos and tanh of an f32. */
 #include "ir/math/internal.h"
 
 /* lg2(1 + f) / f, for 1 + f between the roots of 1/2 and 2. */
@@ -21,6 +21,21 @@ static const float tanh_denominator[] = {1, 0x1.d24b84p-2F, 0x1.52808ep-6F, 0x1.
 static struct ir_value *unless(struct ir_builder *b, struct ir_value *condition, double special,
                                struct ir_value *otherwise) {
     return ir_select(b, condition, ir_float(b, I32, special), otherwise);
+}
+
+/* Dividing by the root rounds twice, which an f32's bound allows, and leaves the FMA units free. An
+ * f64 must be within 1 ulp, so it takes a step of Newton's method. */
+struct ir_value *math_rsqrt(struct ir_builder *b, struct ir_value *x) {
+    struct ir_value *one = ir_float(b, x->type, 1);
+    struct ir_value *guess = ir_binary(b, OP_FDIV, one, ir_unary(b, OP_FSQRT, x));
+    if (x->type == I32)
+        return guess;
+    struct ir_value *root = product(b, x, guess);
+    struct ir_value *root_excess = ir_fma(b, negated(b, x), guess, root);
+    struct ir_value *residual =
+        ir_fma(b, root_excess, guess, ir_fma(b, negated(b, root), guess, one));
+    struct ir_value *refined = ir_fma(b, times(b, guess, 0.5), residual, guess);
+    return ir_select(b, ir_is_nan(b, refined), guess, refined); /* as for 0 and infinity */
 }
 
 struct ir_value *math_lg2(struct ir_builder *b, struct ir_value *x, bool flushes) {

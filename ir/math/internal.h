@@ -126,6 +126,7 @@ struct ir_value *math_ex2(struct ir_builder *b, struct ir_value *x, bool flushes
 struct ir_value *math_shorten_expf(struct ir_builder *b, const struct ir_value *value);
 
 /* approximate.c */
+struct ir_value *math_rsqrt(struct ir_builder *b, struct ir_value *x);
 struct ir_value *math_lg2(struct ir_builder *b, struct ir_value *x, bool flushes);
 struct ir_value *math_sin(struct ir_builder *b, struct ir_value *x);
 struct ir_value *math_cos(struct ir_builder *b, struct ir_value *x);

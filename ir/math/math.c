@@ -111,8 +111,8 @@ static struct ir_value *expand(struct ir_builder *b, const struct ir_value *valu
         return min_or_max(b, value);
     case MATH_HALF_FMA:
         return math_half_fma(b, x, value->operands[1], value->operands[2]);
-    case MATH_RSQRT: /* two roundings, so within 2^-23; and the divider leaves the FMA units free */
-        return ir_binary(b, OP_FDIV, ir_float(b, x->type, 1), ir_unary(b, OP_FSQRT, x));
+    case MATH_RSQRT:
+        return math_rsqrt(b, x);
     case MATH_EX2:
         return math_ex2(b, x, flushes);
     case MATH_LG2:

@@ -235,8 +235,25 @@ START_TEST(floor_of_a_saturated_product_is_exact) {
 }
 END_TEST
 
+/* A rounded root is least precise just above a power of two, and its reciprocal most sensitive. */
+START_TEST(double_rsqrt_is_within_one_ulp_above_powers_of_four) {
+    start_driver_in_form(_i);
+    const struct number_type *type = find_type("f64");
+    struct instruction rsqrt = parse_instruction("rsqrt.approx.f64");
+    static uint64_t rows[4096] = {0x3fd00007fff0ffff, 0x00100007fff8ffff};
+    uint64_t state = _i;
+    for (size_t row = 2; row < COUNT_OF(rows); row++)
+        rows[row] = encode(type, ldexp(1, 2 * (int)(row % 1024) - 1024)) +
+                    (next_random(&state) & low_mask(48));
+    struct program *program = new_program(COUNT_OF(rows));
+    add_instruction(program, &rsqrt, (int[]){add_input(program, type, rows)});
+    check_program(program);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     add_loop_test(suite, instructions_match_the_manual, COUNT_OF(families) * FORM_COUNT);
     add_loop_test(suite, short_cuts_change_no_result, COUNT_OF(sequence_families) * FORM_COUNT);
     add_loop_test(suite, floor_of_a_saturated_product_is_exact, FORM_COUNT);
+    add_loop_test(suite, double_rsqrt_is_within_one_ulp_above_powers_of_four, FORM_COUNT);
 }
