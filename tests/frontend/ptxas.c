@@ -45,10 +45,26 @@ static const char *mutate(const char *text, uint64_t *seed) {
                        change == 1 ? start : end);
 }
 
-/* ptxas ignores a stray .pred, and does not check the operands of bf16 instructions. */
+/* Instructions with no meaning that ptxas lets pass, by a part of their text and of our refusal. */
+static const struct {
+    const char *instruction, *refusal;
+} oversights[] = {
+    {".pred", ":7:1:"},                     /* a stray suffix */
+    {"testp.f", "not a valid combination"}, /* no property to test */
+    {"{", "but this register is .pred"},    /* a predicate in a vector of numbers */
+    {"%tid.x}", "expected a register"},     /* a special register as a destination */
+    {"mov.b128", "this address does not fit"},
+    {"cvt.", "needs a .f32 here, but this register is .b128"},
+    {"isspacep", "needs a .u64 here"}, /* 32 bits can't hold a generic address */
+};
+
 static bool slips_past_ptxas(const char *instruction, const struct diagnostic *refusal) {
-    bool blames_mnemonic = strstr(refusal->text, ":7:1:") != NULL;
-    return strstr(instruction, blames_mnemonic ? ".pred" : ".bf16") != NULL;
+    for (size_t i = 0; i < COUNT_OF(oversights); i++)
+        if (strstr(instruction, oversights[i].instruction) != NULL &&
+            strstr(refusal->text, oversights[i].refusal) != NULL)
+            return true;
+    /* Nor does it check the operands of bf16 instructions. */
+    return strstr(instruction, ".bf16") != NULL && strstr(refusal->text, ":7:1:") == NULL;
 }
 
 START_TEST(what_ptxas_accepts_loads) {
