@@ -128,11 +128,14 @@ static name input_load(struct writer *w, const struct scope *scope) {
                               : random_value(w, scope, one_in(w, 8) ? KIND_WARP : KIND_INDEX, 3);
     name base = "input";
     if (element->size <= 4 && one_in(w, 3)) { /* a second index, added after both are extended */
-        EMIT(w, "moved = input + (int64_t)(int32_t)$0 * $1;", "mad.wide.s32 moved, $0, $1, input;",
-             random_value(w, scope, below(w, KIND_DATA), 1), number(element->size));
+        EMIT(w, "moved = input + (int64_t)(int32_t)opaque($0) * $1;",
+             "mad.wide.s32 moved, $0, $1, input;", random_value(w, scope, below(w, KIND_DATA), 1),
+             number(element->size));
         base = "moved";
     }
     bool is_signed = one_in(w, 2);
+    if (is_signed)
+        index = COMPUTE(w, "opaque($1)", "mov.u32 $0, $1;", index, NULL);
     return load(w, global_place(w, element, base, index, is_signed, (int32_t)below(w, 9) - 4));
 }
 

@@ -32,6 +32,13 @@
     const char *moved;                                                                         \
     uint32_t h = 0, local_array[8]
 
+/* For a signed index that may wrap. nvcc 13.0 can move the constant of p[(int32_t)(i + C)] out of
+ * the sign extension, and so write PTX that differs from the C. */
+DEVICE uint32_t opaque(uint32_t index) {
+    __asm__("" : "+r"(index));
+    return index;
+}
+
 DEVICE uint32_t fold2(uint2 parts) {
     return parts.x + 3 * parts.y;
 }
