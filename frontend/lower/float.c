@@ -97,9 +97,10 @@ static void lower_high_word(struct lowering *l) {
     const uint64_t high_word = UINT64_MAX << 32;
     struct ir_value *x =
         IR_MATH(b, MATH_FLUSH, 0, ir_binary_constant(b, OP_AND, ptx_read(l, 1), high_word));
-    struct ir_value *divisor = l->variant == MATH_RSQRT ? ir_unary(b, OP_FSQRT, x) : x;
     struct ir_value *result =
-        IR_MATH(b, MATH_FLUSH, 0, reciprocal(l, (struct sources){{divisor}, 1}));
+        l->variant == MATH_RSQRT
+            ? reciprocal(l, (struct sources){{ir_unary(b, OP_FSQRT, x)}, 1})
+            : IR_MATH(b, MATH_FLUSH, 0, reciprocal(l, (struct sources){{x}, 1}));
     struct ir_value *rounded = ir_binary_constant(b, OP_ADD, result, UINT64_C(1) << 31);
     ptx_write(l, 0,
               ir_binary_constant(b, OP_AND, ir_canonical_if_nan(b, result, rounded), high_word));

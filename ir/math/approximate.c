@@ -31,9 +31,9 @@ struct ir_value *math_rsqrt(struct ir_builder *b, struct ir_value *x) {
     if (x->type == I32)
         return guess;
     struct ir_value *root = product(b, x, guess);
-    struct ir_value *root_excess = ir_fma(b, negated(b, x), guess, root);
+    struct ir_value *overshoot = ir_fma(b, negated(b, x), guess, root);
     struct ir_value *residual =
-        ir_fma(b, root_excess, guess, ir_fma(b, negated(b, root), guess, one));
+        ir_fma(b, overshoot, guess, ir_fma(b, negated(b, root), guess, one));
     struct ir_value *refined = ir_fma(b, times(b, guess, 0.5), residual, guess);
     return ir_select(b, ir_is_nan(b, refined), guess, refined); /* as for 0 and infinity */
 }
