@@ -70,6 +70,9 @@ static struct ir_value *fold_logic(struct ir_builder *b, enum ir_op op, struct i
         return x;
     if (op == OP_OR && (x->possible_bits & ~y->immediate) == 0)
         return y;
+    if (op == OP_AND && x->op == OP_ZEXT && x->operands[0]->type == I32)
+        return ir_convert(b, OP_ZEXT, x->type,
+                          ir_binary_constant(b, OP_AND, x->operands[0], y->immediate));
     if (is_by_constant(x, op))
         return ir_binary(b, op, x->operands[0], ir_binary(b, op, x->operands[1], y));
     return NULL;
@@ -197,6 +200,9 @@ static struct ir_value *fold_identity(struct ir_builder *b, const struct ir_valu
         return fold_truncation(b, value->type, x);
     case OP_PACK:
         return fold_pack(b, value->type, x, y);
+    case OP_F32_TO_HALF: /* as a sum starts */
+    case OP_HALF_TO_F32:
+        return ir_is_constant(x, 0) ? ir_constant(b, value->type, 0) : NULL;
     case OP_HIGH:
         return x->op == OP_PACK ? x->operands[1] : NULL;
     default:

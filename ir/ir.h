@@ -48,6 +48,7 @@ struct ir_block {
     ir_block_list predecessors;
     bool starts_round; /* it heads a loop of ir/passes/rounds.c */
     bool starts_probe; /* it heads an inner loop of ir/passes/probes.c */
+    bool ends_probe;   /* it holds the updates that follow such a loop */
 
     /* Found by the analyses in ir/flow.h. */
     struct ir_block *dominator;

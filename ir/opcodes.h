@@ -143,6 +143,7 @@ enum ir_special {
     SPECIAL_DYNAMIC_SHARED_SIZE,
     SPECIAL_TOTAL_SHARED_SIZE,
     SPECIAL_ENVIRONMENT, /* word `immediate` of the launch's environment, such as %envreg */
+    SPECIAL_ALONE,       /* 1 in a solo, and else 0: see ir/passes/reroll.c */
     SPECIAL_ONE,         /* the f32 1.0, where nothing may know it: see ir/math/flush_mode.c */
 };
 

@@ -53,6 +53,8 @@ static const struct pass passes[] = {
                      OPTIONAL(SMALL_TABLES), .not_with = SPECIALISE_DEBUG | SPECIALISE_CHECK},
     {"flatten",      IR_TIDY,   IR_TIDY,   .on_each = ir_flatten_short_branches,
                      OPTIONAL(FLATTEN), .not_with = SPECIALISE_DEBUG},
+    {"peel",         IR_TIDY,   IR_TIDY,   .on_kernel = ir_peel_cut_warps, OPTIONAL(PEEL), WIDE,
+                                           .not_with = SPECIALISE_CHECK | SPECIALISE_COUNT},
     {"flags",        IR_TIDY,   IR_SSA,    .on_each = ir_turn_flags_into_predicates,
                      OPTIONAL(FLAGS), WIDE},
     /* No later pass may need IR_TIDY, which would join the blocks that these two make. */
@@ -64,6 +66,7 @@ static const struct pass passes[] = {
     {"ticks",        IR_ORDER,  IR_ORDER,  .on_each = ir_add_ticks,
                      .only_with = SPECIALISE_TIME_LIMIT},
     {"pauses",       IR_ORDER,  IR_ORDER,  .on_program = ir_pause_in_wait_loops},
+    {"sink",         IR_SHAPES, IR_SSA,    .on_each = ir_sink_addresses, OPTIONAL(SINK), WIDE},
     {"probes",       IR_ORDER,  IR_ORDER,  .on_each = ir_nest_probes, OPTIONAL(PROBES), WIDE,
                      .not_with = SPECIALISE_CHECK | SPECIALISE_SHUFFLED},
     /* The checker and shuffled schedules must see a kernel's lanes as they are. */
@@ -71,6 +74,8 @@ static const struct pass passes[] = {
                      OPTIONAL(ROUNDS), WIDE, .not_with = SPECIALISE_CHECK | SPECIALISE_SHUFFLED},
     {"form",         IR_SHAPES, IR_SHAPES, .on_program = ir_require_wide_form, WIDE},
 
+    {"reroll",       IR_SHAPES, IR_SSA,    .on_each = ir_reroll_loops, OPTIONAL(REROLL), WIDE,
+                                           .not_with = SPECIALISE_CHECK},
     {"regroup",      IR_SHAPES, IR_SSA,    .on_each = ir_regroup_lanes, OPTIONAL(REGROUP), WIDE,
                      .not_with = SPECIALISE_COUNT_ACCESSES},
     {"idle-sources", IR_SHAPES, IR_ORDER,  .on_each = ir_zero_idle_sources, WIDE},

@@ -28,7 +28,7 @@ static const char *const atomics[] = {"add",  "and", "or",  "xor",  "umin", "smi
 static const char *const specials[] = {
     "tid.x",   "tid.y",   "tid.z",        "ntid.x",     "ntid.y",   "ntid.z", "ctaid.x",
     "ctaid.y", "ctaid.z", "nctaid.x",     "nctaid.y",   "nctaid.z", "thread", "smid",
-    "nsmid",   "gridid",  "dynamic_smem", "total_smem", "envreg",   "one"};
+    "nsmid",   "gridid",  "dynamic_smem", "total_smem", "envreg",   "alone",  "one"};
 
 static const char *const dot_signs[] = {"u8.u8", "s8.u8", "u8.s8", "s8.s8"};
 

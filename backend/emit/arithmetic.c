@@ -156,7 +156,8 @@ LLVMValueRef replace_nan(struct emitter *e, const struct ir_value *value, LLVMVa
 static void replace_nans(struct emitter *e, const struct ir_value *value, LLVMValueRef *chunks) {
     LLVMValueRef any = NULL;
     for (uint32_t i = 0; i < e->width.chunk_count; i++)
-        chunks[i] = as_float(e, chunk_of(e, value->operands[2], i));
+        chunks[i] = as_float(
+            e, chunk_of(e, value->operands[2], may_run_from(e, i * e->width.chunk_length) ? i : 0));
     for (uint32_t i = 0; i < e->width.chunk_count; i += 2) {
         LLVMValueRef pair = LLVMBuildFCmp(e->b, LLVMRealUNO, chunks[i], chunks[i + 1], "");
         any = any != NULL ? binary(e, LLVMOr, any, pair) : pair;
@@ -189,6 +190,10 @@ static void operate_on_chunks(struct emitter *e, const struct ir_value *value,
     }
     LLVMValueRef operands[3] = {0};
     for (uint32_t chunk = 0; chunk < e->width.chunk_count; chunk++) {
+        if (!may_run_from(e, chunk * e->width.chunk_length)) {
+            chunks[chunk] = chunks[0];
+            continue;
+        }
         for (uint32_t i = 0; i < value->operand_count; i++) {
             if (!is_uniform(e, value->operands[i]))
                 operands[i] = chunk_of(e, value->operands[i], chunk);

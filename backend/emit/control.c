@@ -229,6 +229,8 @@ static void emit_block(struct emitter *e, const struct ir_block *block) {
     if (has_regions(e))
         resume_gang(e);
     e->mask = is_masked ? read_slot(e, waiting_slot(e, block)) : e->entry_mask;
+    if (e->own->blocks[block->index].lanes != UINT32_MAX)
+        e->mask = binary_constant(e, LLVMAnd, e->mask, e->own->blocks[block->index].lanes);
     if (e->own->blocks[block->index].ends_solo != 0)
         end_solo_sample(e);
     for (const struct ir_value *value = block->first; value != NULL; value = value->next) {

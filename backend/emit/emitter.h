@@ -85,6 +85,11 @@ static inline const struct block_flow *flow_of(const struct emitter *e,
     return &e->routine->divergence->blocks[block->index];
 }
 
+/* False if neither this lane nor a later one ever runs the current block. */
+static inline bool may_run_from(const struct emitter *e, uint32_t lane) {
+    return lane < e->plan->used_lanes && e->own->blocks[e->block->index].lanes >> lane != 0;
+}
+
 static inline bool has_regions(const struct emitter *e) {
     return e->own->regions.count > 0;
 }

@@ -185,13 +185,45 @@ static LLVMValueRef pointer_unless_idle(struct emitter *e, const struct run *run
                            window_pointer(e, SPACE_SHARED), "");
 }
 
+/* As the scale of each block of quantised weights. One vector collects them, since LLVM would
+ * insert each once for every lane that wants it. */
+static bool has_one_narrow_element_each(const struct ir_value *load, const struct layout *layout) {
+    bool is_flat = load->type < I32 && load->count == 1 && layout->run_count == MOST_PIECES;
+    for (uint32_t i = 0; i < layout->run_count; i++)
+        is_flat &= layout->runs[i].extent == 1;
+    return is_flat;
+}
+
+static void load_narrow_elements(struct emitter *e, const struct ir_value *load,
+                                 const struct load *l) {
+    LLVMValueRef pointers[MOST_PIECES], elements;
+    for (uint32_t i = 0; i < MOST_PIECES; i++) {
+        const struct run *run = &l->layout->runs[i];
+        pointers[i] = i == 0 || may_run_from(e, run->first)
+                          ? run_pointer(e, load, run, l->is_guarded)
+                          : pointers[0];
+    }
+    load_apart(e, load, pointers, MOST_PIECES, &elements);
+    elements = LLVMBuildFreeze(e->b, elements, "");
+    for (uint32_t chunk = 0; chunk < e->width.chunk_count; chunk++) {
+        uint32_t picks[LONGEST_CHUNK];
+        for (uint32_t i = 0; i < e->width.chunk_length; i++)
+            picks[i] = (chunk * e->width.chunk_length + i) / shape_piece_length(MOST_PIECES);
+        write_slot(e, l->slots[0][chunk], shuffle(e, elements, NULL, picks, e->width.chunk_length));
+    }
+}
+
 static void load_runs(struct emitter *e, const struct ir_value *load, void *state) {
     const struct load *l = state;
+    if (!l->skips_idle_runs && has_one_narrow_element_each(load, l->layout)) {
+        load_narrow_elements(e, load, l);
+        return;
+    }
     LLVMValueRef pieces[IR_MAX_ACCESS_COUNT][MOST_PIECES], vectors[IR_MAX_ACCESS_COUNT];
     for (uint32_t i = 0; i < l->layout->run_count; i++) {
         const struct run *run = &l->layout->runs[i];
         LLVMValueRef pointer = run_pointer(e, load, run, l->is_guarded);
-        if (i == 0 || !l->layout->repeats || l->skips_idle_runs)
+        if (i == 0 || (may_run_from(e, run->first) && (!l->layout->repeats || l->skips_idle_runs)))
             load_run(e, load, run,
                      l->skips_idle_runs ? pointer_unless_idle(e, run, pointer) : pointer, vectors);
         for (uint32_t index = 0; index < load->count; index++)
@@ -379,9 +411,9 @@ void emit_prefetch(struct emitter *e, const struct ir_value *prefetch) {
     int64_t stride;
     if (shape->kind != SHAPE_LINEAR || !shape_has_stride(shape, I64, &stride) ||
         stride != prefetch->count) {
-        struct lane_reader reader = prepare_lanes(e, address);
+        struct lane_addresses addresses = prepare_addresses(e, prefetch);
         struct lane_loop loop = begin_lanes(e, e->mask);
-        prefetch_line(e, pointer_from(e, prefetch, read_lane(e, reader, loop.lane)), false);
+        prefetch_line(e, lane_pointer(e, &addresses, loop.lane), false);
         end_lanes(e, loop);
         return;
     }

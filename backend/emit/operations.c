@@ -26,6 +26,8 @@ static LLVMValueRef read_special(struct emitter *e, const struct ir_value *value
         return launch_field(e, offsetof(struct launch_state, grid_id), e->i64);
     case SPECIAL_DYNAMIC_SHARED_SIZE:
         return launch_field(e, offsetof(struct launch_state, dynamic_shared_size), e->i32);
+    case SPECIAL_ALONE:
+        return word(e, 0);
     case SPECIAL_ONE: {
         LLVMValueRef one = constant_bytes(e, &(float){1}, sizeof(float));
         LLVMSetExternallyInitialized(one, true);

@@ -83,9 +83,14 @@ static struct scalar *scalar_for(struct emitter *e, struct solo *s, const struct
     return *slot;
 }
 
+static bool asks_if_alone(const struct ir_value *value) {
+    return value->op == OP_SPECIAL && value->mode == SPECIAL_ALONE;
+}
+
 static void note_use(struct emitter *e, struct solo *s, const struct ir_value *value) {
     bool is_own = value->op != OP_CONSTANT && value->block->index > s->head->index;
-    if ((is_own && !plan_is_leaf(value)) || scalar_for(e, s, value)->input.value != NULL)
+    if ((is_own && (!plan_is_leaf(value) || asks_if_alone(value))) ||
+        scalar_for(e, s, value)->input.value != NULL)
         return;
     scalar_for(e, s, value)->input.value = value;
     ARRAY_PUSH(e->arena, s->inputs, value);
@@ -153,6 +158,17 @@ static void leave_block(struct emitter *e, struct solo *s, const struct ir_block
     take_edge(e, s, block, block->successors[block->successor_count - 1]);
 }
 
+/* As a base and an offset, LLVM can fit it to the CPU's ways of addressing. */
+static LLVMValueRef pointer_alone(struct emitter *e, struct solo *s,
+                                  const struct ir_value *access) {
+    const struct ir_value *address = access->operands[0];
+    if (address->op != OP_ADD || address->type != I64 || address->block->index <= s->head->index)
+        return pointer_from(e, access, as_integer(e, operand_of(e, s, access, 0)));
+    LLVMValueRef base = pointer_from(e, access, as_integer(e, operand_of(e, s, address, 0)));
+    return element_pointer(e, integer_type(e, 8), base,
+                           as_integer(e, operand_of(e, s, address, 1)));
+}
+
 static void access_alone(struct emitter *e, struct solo *s, const struct ir_value *access) {
     LLVMValueRef address = as_integer(e, operand_of(e, s, access, 0));
     LLVMValueRef elements[IR_MAX_ACCESS_COUNT];
@@ -160,17 +176,17 @@ static void access_alone(struct emitter *e, struct solo *s, const struct ir_valu
     if (access->op == OP_ATOMIC) {
         LLVMValueRef expected =
             access->mode == ATOMIC_COMPARE_SWAP ? operand_of(e, s, access, 2) : NULL;
-        scalar_for(e, s, access)->value = update_alone(e, access, pointer_from(e, access, address),
+        scalar_for(e, s, access)->value = update_alone(e, access, pointer_alone(e, s, access),
                                                        operand_of(e, s, access, 1), expected);
         return;
     }
     if (access->op == OP_STORE) {
         for (uint32_t i = 0; i < access->count; i++)
             elements[i] = operand_of(e, s, access, 1 + i);
-        store_record(e, access, elements, pointer_from(e, access, address));
+        store_record(e, access, elements, pointer_alone(e, s, access));
         return;
     }
-    load_record(e, access, pointer_from(e, access, address), elements);
+    load_record(e, access, pointer_alone(e, s, access), elements);
     end_access(e, access);
     scalar_for(e, s, access)->value = elements[0];
     for (const struct ir_value *part = access->next; part->op == OP_RESULT; part = part->next)
@@ -189,6 +205,8 @@ static void emit_alone(struct emitter *e, struct solo *s, const struct ir_value 
         access_alone(e, s, value);
     } else if (value->op == OP_PHI) {
         scalar->value = read_slot(e, slot_of(e, s, value));
+    } else if (asks_if_alone(value)) {
+        scalar->value = word(e, 1);
     } else if (value->op == OP_LINEARISE) {
         scalar->value = operand_of(e, s, value, 0);
     } else if (value->op == OP_FAULT_IF) {

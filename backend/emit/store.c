@@ -25,12 +25,19 @@ static LLVMValueRef finish_in_lane(struct emitter *e, const struct ir_value *val
                                   (LLVMValueRef[]){finish_in_lane(e, value->operands[0], lane),
                                                    scalar_of(e, factor)});
     }
-    return read_lane(e, prepare_lanes(e, value), lane);
+    if (!LLVMIsConstant(lane) || !is_varying(e, value))
+        return read_lane(e, prepare_lanes(e, value), lane);
+    uint32_t number = (uint32_t)LLVMConstIntGetZExtValue(lane);
+    return LLVMBuildExtractElement(e->b, chunk_of(e, value, number / e->width.chunk_length),
+                                   word(e, number % e->width.chunk_length), "");
 }
 
 static void store_highest_lane(struct emitter *e, const struct ir_value *store) {
     struct lane_addresses addresses = prepare_addresses(e, store);
-    LLVMValueRef lane = highest_lane(e, e->mask), elements[IR_MAX_ACCESS_COUNT];
+    uint32_t lanes = e->own->blocks[e->block->index].lanes;
+    LLVMValueRef lane =
+        (lanes & (lanes - 1)) == 0 ? word(e, ir_trailing_zeros(lanes)) : highest_lane(e, e->mask);
+    LLVMValueRef elements[IR_MAX_ACCESS_COUNT];
     for (uint32_t index = 0; index < store->count; index++)
         elements[index] = as_integer(e, finish_in_lane(e, store->operands[1 + index], lane));
     store_record(e, store, elements, lane_pointer(e, &addresses, lane));

@@ -21,6 +21,7 @@ struct facts {
     bool is_flushed;    /* by the program's meaning it is never subnormal */
     bool is_dirty;      /* it may yet hold a subnormal, which stands for a zero */
     bool has_bits_read; /* by a user that would tell the two apart */
+    bool stores_float;  /* see ir/math/shared_floats.c */
 };
 
 static bool is_flush(const struct ir_value *value) {
@@ -207,6 +208,8 @@ static bool takes_dirty_operand(const struct facts *facts, const struct ir_value
     case OP_FROUND:
     case OP_FCOMPARE:
         return true;
+    case OP_STORE:
+        return own->stores_float && index > 0;
     default:
         return loses_tiny_operand(user) || is_math(user, MATH_SATURATE) ||
                is_math(user, MATH_RSQRT) || is_math(user, MATH_SIN) || is_math(user, MATH_TANH);
@@ -228,6 +231,19 @@ static void spread_readings(const struct ir_function *function, struct facts *fa
             }
         }
     }
+}
+
+/* Takes the stores to shared memory for arithmetic, and returns whether its loads bear that out. */
+static bool try_shared_floats(const struct ir_function *function, struct facts *facts) {
+    IR_FOR_EACH_BLOCK (block, function)
+        IR_FOR_EACH_VALUE (value, block)
+            facts[value->id].stores_float = is_shared_store(value);
+    spread_readings(function, facts);
+    IR_FOR_EACH_BLOCK (block, function)
+        IR_FOR_EACH_VALUE (value, block)
+            if (is_shared_word(value) && facts[value->id].has_bits_read)
+                return false;
+    return true;
 }
 
 /* A constant's flush is folded anyway. */
@@ -292,12 +308,17 @@ static void place_flushes(struct ir_function *function, const struct facts *fact
     }
 }
 
-void math_leave_flushes_to_cpu(struct ir_function *function) {
+void math_leave_flushes_to_cpu(const struct ir_routine *routine) {
+    struct ir_function *function = routine->function;
     ir_resolve_function(function);
     ir_remove_dead_values(function);
     uint32_t value_count = function->value_count;
     struct facts *facts = find_flushed(function);
-    spread_readings(function, facts);
+    struct facts *hoped = arena_copy(function->arena, facts, value_count * sizeof *facts);
+    if (math_sees_all_shared_words(routine) && try_shared_floats(function, hoped))
+        facts = hoped;
+    else
+        spread_readings(function, facts);
     spread_dirt(function, facts);
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "ir/math/math.h"
+#include "ir/program.h"
 #include "support/macros.h"
 
 enum { F32_FRACTION_BITS = 23, F32_BIAS = 127, F32_EXPONENT_MASK = 0x7f800000 };
@@ -105,7 +106,21 @@ bool math_ignores_subnormal(const struct ir_value *value, uint32_t index);
 void math_skip_needless_flushes(struct ir_builder *b, struct ir_value *value);
 
 /* flush_mode.c */
-void math_leave_flushes_to_cpu(struct ir_function *function);
+void math_leave_flushes_to_cpu(const struct ir_routine *routine);
+
+/* shared_floats.c: whether it stores to shared memory, which nothing reads but its loads of words
+ */
+bool math_sees_all_shared_words(const struct ir_routine *routine);
+
+static inline bool is_shared_store(const struct ir_value *value) {
+    return value->op == OP_STORE && value->space == SPACE_SHARED;
+}
+
+static inline bool is_shared_word(const struct ir_value *value) {
+    const struct ir_value *load = value->op == OP_RESULT ? value->operands[0] : value;
+    return load->op == OP_LOAD && load->space == SPACE_SHARED &&
+           (load != value || load->count == 1);
+}
 
 /* rounding.c. An exact number, as the float nearest to it and the side on which it lies. */
 struct inexact {

@@ -158,7 +158,7 @@ bool ir_expand_math(struct ir_routine *routine) {
         IR_FOR_EACH_VALUE (value, block)
             simplify(function, value, !ir_skips(routine->program, OPTIMISE_EXPF));
     if (routine->program->uses_flush_mode)
-        math_leave_flushes_to_cpu(function);
+        math_leave_flushes_to_cpu(routine);
     for (uint32_t i = function->blocks.count; i-- > 0;)
         expand_block(function, function->blocks.items[i]);
     ir_resolve_function(function);

@@ -17,6 +17,7 @@ enum { DEEPEST_PROOF = 4 };
 struct facts {
     uint8_t holds, is_read;
     bool is_unused_for_nan; /* nothing uses the value when its first operand is a NaN */
+    bool stores_float;      /* see ir/math/shared_floats.c */
     uint32_t use_count;
 };
 
@@ -107,6 +108,8 @@ static unsigned find_reading(const struct facts *facts, const struct ir_value *u
         if (own->is_unused_for_nan)
             return AS_F32;
         return changes_only_sign(user, operand) ? own->is_read : AS_BITS;
+    case OP_STORE:
+        return own->stores_float && operand > 0 ? AS_F32 : AS_BITS;
     case OP_SHUFFLE:
         return operand == 0 ? own->is_read : AS_BITS;
     case OP_F32_TO_HALF: /* a GPU's NaN then gives a GPU's f16 NaN */
@@ -188,6 +191,19 @@ static void spread_readings(const struct ir_function *function, struct facts *fa
     }
 }
 
+/* Takes the stores to shared memory for arithmetic, and returns whether its loads bear that out. */
+static bool try_shared_floats(const struct ir_function *function, struct facts *facts) {
+    IR_FOR_EACH_BLOCK (block, function)
+        IR_FOR_EACH_VALUE (value, block)
+            facts[value->id].stores_float = is_shared_store(value);
+    spread_readings(function, facts);
+    IR_FOR_EACH_BLOCK (block, function)
+        IR_FOR_EACH_VALUE (value, block)
+            if (is_shared_word(value) && (facts[value->id].is_read & ~AS_F32) != 0)
+                return false;
+    return true;
+}
+
 static bool needs_mending(const struct facts *facts, const struct ir_value *user, uint32_t index) {
     const struct ir_value *operand = user->operands[index];
     unsigned holds =
@@ -213,7 +229,11 @@ bool ir_mend_nans(struct ir_routine *routine) {
     struct facts *facts = ARENA_ARRAY(function->arena, struct facts, value_count);
     if (!spread_holds(function, facts))
         return false;
-    spread_readings(function, facts);
+    struct facts *hoped = arena_copy(function->arena, facts, value_count * sizeof *facts);
+    if (math_sees_all_shared_words(routine) && try_shared_floats(function, hoped))
+        facts = hoped;
+    else
+        spread_readings(function, facts);
     IR_FOR_EACH_BLOCK (block, function)
         IR_FOR_EACH_VALUE (value, block)
             if (value->id < value_count)

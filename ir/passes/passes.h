@@ -20,6 +20,7 @@ bool ir_lay_out_frames(struct ir_program *program);
 bool ir_fix_values(struct ir_routine *kernel);
 bool ir_recover_quotients(struct ir_routine *routine);
 bool ir_apply_ranges(struct ir_routine *routine);
+bool ir_peel_cut_warps(struct ir_routine *kernel);
 bool ir_read_snapshots(struct ir_routine *kernel);
 bool ir_mend_nans(struct ir_routine *routine);
 bool ir_choose_flush_mode(struct ir_program *program);
@@ -32,8 +33,10 @@ bool ir_split_at_barriers(struct ir_routine *routine);
 bool ir_unify_returns(struct ir_routine *routine);
 bool ir_yield_to_readers(struct ir_program *program);
 bool ir_add_ticks(struct ir_routine *routine);
+bool ir_sink_addresses(struct ir_routine *routine);
 bool ir_nest_probes(struct ir_routine *routine);
 bool ir_wait_in_rounds(struct ir_program *program);
+bool ir_reroll_loops(struct ir_routine *routine);
 bool ir_regroup_lanes(struct ir_routine *routine);
 bool ir_zero_idle_sources(struct ir_routine *routine);
 bool ir_add_steps(struct ir_program *program);
@@ -64,6 +67,9 @@ void ir_remove_dead_values(struct ir_function *function);
 uint32_t ir_keep_in_variable(struct ir_function *function, struct ir_value *value);
 void ir_phis_to_variables(struct ir_function *function, struct ir_block *block);
 void ir_mend_ssa(struct ir_function *function);
+/* `region` is a block with one predecessor, and then all that it dominates. Returns that block's
+ * copy, to which no edge leads yet. The copies leave by the same edges. */
+struct ir_block *ir_copy_region(struct ir_function *function, ir_block_list region);
 
 /* Whether the block ends in a fault, so that no thread gets past it. */
 bool ir_is_dead_end(const struct ir_block *block);

@@ -57,7 +57,8 @@ static void note_exits(struct arena *arena, struct probe *probe, const struct ir
 
 static bool survey(const struct ir_function *function, struct probe *probe) {
     const struct ir_block *latch = probe->pause->block;
-    for (uint32_t index = latch->loop->header->index; index <= latch->index; index++) {
+    for (uint32_t index = latch->loop->header->index; index <= ir_latch_of(latch->loop)->index;
+         index++) {
         IR_FOR_EACH_VALUE (value, function->blocks.items[index]) {
             if (ir_has_effect(value, E_COLLECTIVE) || value->op == OP_BARRIER ||
                 value->op == OP_YIELD || value->op == OP_CALL ||
@@ -75,6 +76,27 @@ static bool survey(const struct ir_function *function, struct probe *probe) {
            moves_on(poll->operands[0], latch->loop, &(uint32_t){LONGEST_SEARCH});
 }
 
+/* What follows a probe mostly updates the place that it has found. In a solo, the wait for that
+ * locked instruction overlaps the next lane's probe. Returns the block for all that comes
+ * later, or NULL. */
+static struct ir_block *take_updates_along(struct ir_function *function, struct ir_block *exit) {
+    struct ir_value *rest = NULL, *value = ir_first_after_phis(exit);
+    for (uint32_t steps = 0; steps < LONGEST_SEARCH; steps++, value = value->next) {
+        if (value->op == OP_ATOMIC && value->order == ORDER_RELAXED &&
+            value->mode < ATOMIC_EXCHANGE)
+            rest = value->next;
+        else if (!ir_is_arithmetic(value))
+            break;
+    }
+    if (rest == NULL)
+        return NULL;
+    struct ir_builder b = {function, exit, NULL, rest->location};
+    struct ir_block *later = ir_split_block(function, rest);
+    ir_jump(&b, later);
+    exit->ends_probe = true;
+    return later;
+}
+
 /* All lanes leave the inner loop for `join`, which sends each on its way. Returns the block for
  * those that have run out of turns. */
 static struct ir_block *join_exits(struct ir_function *function, const struct probe *probe,
@@ -84,8 +106,11 @@ static struct ir_block *join_exits(struct ir_function *function, const struct pr
     for (uint32_t i = 0; i < probe->exits.count; i++) {
         struct ir_block *exit = probe->exits.items[i], *rest = ir_block_new(function);
         bool *leaves = ARENA_ARRAY(function->arena, bool, exit->predecessors.count);
+        bool is_own = true;
         for (uint32_t j = 0; j < exit->predecessors.count; j++)
-            leaves[j] = ir_loop_contains(loop, exit->predecessors.items[j]);
+            is_own &= leaves[j] = ir_loop_contains(loop, exit->predecessors.items[j]);
+        struct ir_block *later = is_own ? take_updates_along(function, exit) : NULL;
+        exit = later != NULL ? later : exit;
         ir_phis_to_variables(function, exit);
         struct ir_block *gathering = ir_gather_edges(function, exit, leaves);
         struct ir_builder b = ir_builder_before(function, gathering->last);
@@ -112,7 +137,7 @@ static void prefetch_first_places(struct ir_function *function, const struct pro
 }
 
 static void nest(struct ir_function *function, const struct probe *probe) {
-    struct ir_block *latch = probe->pause->block, *header = latch->successors[0];
+    struct ir_block *header = probe->pause->block->loop->header, *latch = ir_latch_of(header->loop);
     struct ir_block *const *sources = header->predecessors.items;
     header->starts_probe = true;
     ir_phis_to_variables(function, header);

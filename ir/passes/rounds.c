@@ -107,8 +107,9 @@ static bool can_run_at(const struct ir_value *value, const struct ir_block *bloc
     return ir_is_integer_arithmetic(value) || value->op == OP_SPECIAL || value->op == OP_SYMBOL;
 }
 
-/* A value that leaves the loop has lost its shape, which a later barrier may depend on. */
-static void hoist_invariants(const struct rounds *r) {
+/* A value that leaves the loop has lost its shape, which a later barrier may depend on. A
+ * scattered address has none to lose, and stays where ir/passes/sink.c has put it. */
+static void hoist_invariants(const struct rounds *r, const struct ir_divergence *divergence) {
     struct ir_block *above = NULL;
     IR_FOR_EACH_BLOCK (block, r->function) {
         if (holds(r, block) && above == NULL)
@@ -118,7 +119,8 @@ static void hoist_invariants(const struct rounds *r) {
     }
     IR_FOR_EACH_BLOCK (block, r->function) {
         IR_FOR_EACH_VALUE (value, block) {
-            if (holds(r, block) && can_run_at(value, above)) {
+            if (holds(r, block) && can_run_at(value, above) &&
+                (value->type != I64 || ir_shape_of(divergence, value)->kind != SHAPE_VARYING)) {
                 ir_remove(value);
                 ir_insert(above, above->last, value);
             }
@@ -263,7 +265,7 @@ static bool make_rounds(struct ir_routine *kernel, const struct ir_conflicts *co
     find_blocks(&r, kernel->divergence, conflicts);
     if (!can_be_loop(&r, conflicts->wait->block->loop))
         return false;
-    hoist_invariants(&r);
+    hoist_invariants(&r, kernel->divergence);
     add_places(&r);
     r.header = ir_block_new(function);
     r.latch = ir_block_new(function);

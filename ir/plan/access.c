@@ -39,6 +39,10 @@ static bool has_no_gaps(const struct ir_value *store, const struct layout *layou
     return true;
 }
 
+static uint32_t possible_lanes(const struct choice *c) {
+    return c->r->blocks[c->access->block->index].lanes;
+}
+
 /* The last gang of a block may have fewer threads than lanes, and a callee is told its lanes. */
 static bool has_constant_mask(const struct choice *c) {
     uint32_t threads = ir_block_threads(c->r->plan->program), lanes = c->r->plan->gang.lanes;
@@ -142,6 +146,7 @@ static bool permute_words(const struct choice *c) {
 
 static bool outline_slow_path(const struct choice *c) {
     if (c->plan->layout == NULL || !c->plan->layout->is_contiguous || stays_in_margin(c) ||
+        (possible_lanes(c) != UINT32_MAX && c->shape->extension == NULL) ||
         shape_is_known(c->shape, c->access->operands[0]->type))
         return false;
     if (c->shape->extension == NULL &&
@@ -159,7 +164,9 @@ static void allow_idle_reads(const struct choice *c) {
         ir_has_window(c->access->space) || has_constant_mask(c) ||
         c->plan->partial == METHOD_MASKED || !plan_allows(c->r, OPTIMISE_PAGES))
         return;
-    struct shape_span span = shape_span_of(c->shape, I64, 0, WARP_SIZE);
+    uint32_t end = ROUND_UP(WARP_SIZE - (uint32_t)__builtin_clz(possible_lanes(c)),
+                            c->plan->layout->runs[0].length);
+    struct shape_span span = shape_span_of(c->shape, I64, 0, end);
     if (span.least > -LONGEST_SPAN && span.greatest < LONGEST_SPAN + span.least)
         c->plan->span =
             (struct shape_span){span.least, span.greatest + ir_access_size(c->access) - 1};
@@ -184,15 +191,23 @@ static bool unroll_lanes(const struct choice *c) {
     uint32_t *used = &c->r->plan->unrolled_used[is_in_loop];
     uint32_t count = c->access->count, threads = ir_block_threads(c->r->plan->program);
     uint32_t cost = c->access->op == OP_LOAD || count == 4 ? (count + 1) / 2 : count;
-    if (threads != 0 && threads < WARP_SIZE &&
-        !(c->access->op == OP_LOAD && c->plan->layout != NULL && stays_in_margin(c)))
-        return false; /* its lanes never all run */
-    if (*used + cost > (is_in_loop ? MOST_UNROLLED_IN_LOOPS : MOST_UNROLLED_ELSEWHERE))
+    bool has_runs = c->access->op == OP_LOAD && c->plan->layout != NULL;
+    if (has_runs)
+        allow_idle_reads(c);
+    bool never_all_run = (threads != 0 && threads < WARP_SIZE) || possible_lanes(c) != UINT32_MAX;
+    bool reads_idle =
+        has_runs && (stays_in_margin(c) || c->plan->span.greatest != c->plan->span.least);
+    if (possible_lanes(c) != UINT32_MAX)
+        cost = cost * (WARP_SIZE - (uint32_t)__builtin_clz(possible_lanes(c))) / WARP_SIZE;
+    if ((never_all_run && !reads_idle) ||
+        *used + cost > (is_in_loop ? MOST_UNROLLED_IN_LOOPS : MOST_UNROLLED_ELSEWHERE)) {
+        c->plan->span = (struct shape_span){0};
         return false;
+    }
     *used += cost;
     c->r->plan->gather_count++;
     c->plan->full = METHOD_UNROLLED;
-    if (c->access->op == OP_LOAD && c->plan->layout != NULL && !c->plan->layout->is_compact)
+    if (has_runs && !c->plan->layout->is_compact)
         choose_runs(c); /* the scattered runs have constant offsets */
     return true;
 }

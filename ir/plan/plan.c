@@ -1,4 +1,5 @@
 /* Plans the kernel as a whole, and then each value in order, as budgets go to the first comers. */
+#include "ir/analysis/takers.h"
 #include "ir/plan/steps.h"
 #include "ir/request.h"
 
@@ -65,6 +66,22 @@ static uint32_t count_used_lanes(const struct plan *plan) {
     return is_short ? threads : WARP_SIZE;
 }
 
+/* A branch on the thread's index, such as `thread < 8`, keeps some lanes out in every warp. */
+static uint32_t find_lanes(const struct routine_plan *r, const struct ir_block *block) {
+    if (block->index == 0 || r->plan->gang.lanes == 1 || !plan_allows(r, OPTIMISE_KNOWN_LANES))
+        return UINT32_MAX;
+    const struct ir_block *above = block->dominator;
+    uint32_t lanes = r->blocks[above->index].lanes, takers = 0;
+    uint32_t warp_count = ir_most_block_lanes(r->plan->program) / WARP_SIZE;
+    for (uint32_t warp = 0, own; warp < warp_count && (takers & lanes) != lanes; warp++) {
+        if (block->predecessors.count != 1 ||
+            !ir_find_takers(above, above->successors[0] != block, warp, &own))
+            return lanes;
+        takers |= own;
+    }
+    return (takers & lanes) != 0 ? takers & lanes : lanes;
+}
+
 static void start_routine(struct plan *plan, const struct ir_routine *routine) {
     const struct ir_function *function = routine->function;
     struct routine_plan *r = &plan->routines[routine->index];
@@ -77,10 +94,11 @@ static void start_routine(struct plan *plan, const struct ir_routine *routine) {
         .blocks = ARENA_ARRAY(function->arena, struct block_plan, function->blocks.count)};
     IR_FOR_EACH_BLOCK (block, function) {
         r->blocks[block->index].width = plan->gang;
+        r->blocks[block->index].lanes = find_lanes(r, block);
         IR_FOR_EACH_VALUE (value, block) {
             for (uint32_t i = 0; i < value->operand_count; i++)
                 r->values[value->operands[i]->id].use_count++;
-            if (ir_is_access(value))
+            if (ir_is_access(value) || value->op == OP_PREFETCH)
                 r->values[value->id].access = ARENA_NEW(function->arena, struct access_plan);
         }
     }
@@ -105,6 +123,8 @@ static void plan_values(struct routine_plan *r) {
             plan_group(r, value);
             if (ir_is_access(value))
                 plan_access(r, value);
+            else if (value->op == OP_PREFETCH)
+                r->values[value->id].access->address = plan_address(r, value);
             r->values[value->id].has_scalar_tests = has_scalar_tests(r, value);
             r->values[value->id].is_kept_as_bits = is_kept_as_bits(r, value);
         }

@@ -22,7 +22,7 @@ struct width {
 
 struct value_plan {
     uint32_t use_count;
-    struct access_plan *access; /* of a load, a store or an atomic */
+    struct access_plan *access; /* of a load, a store, an atomic or a prefetch */
     bool keeps_order;           /* of an access: see ir/plan/records.c */
     bool has_scalar_tests;      /* of a comparison, which they mostly settle for all lanes */
     bool starts_stretch;        /* of a long chain: see ir/plan/chains.c */
@@ -55,6 +55,7 @@ enum { SEVERAL_REGIONS = UINT32_MAX - 1 };
 
 struct block_plan {
     struct width width;               /* the same throughout a loop; so far always the gang's */
+    uint32_t lanes;                   /* those that can ever run it, as a set */
     uint32_t starts_region;           /* or 0 */
     uint32_t region;                  /* the only one that holds the block, or SEVERAL_REGIONS */
     const struct ir_block *solo_join; /* if a solo starts at the block's end */

@@ -30,6 +30,8 @@ static void print_block(FILE *output, const struct routine_plan *r, const struct
         fprintf(output, ", which starts region %u", own->starts_region);
     if (ir_is_loop_header(block))
         fprintf(output, ", which repeats at width %u", own->width.lanes);
+    if (own->lanes != UINT32_MAX)
+        fprintf(output, ", for lanes %#x", own->lanes);
     if (own->solo_join != NULL)
         fprintf(output, ", after which each lane may run alone until b%u", own->solo_join->index);
     fputc('\n', output);
@@ -38,7 +40,7 @@ static void print_block(FILE *output, const struct routine_plan *r, const struct
         if (plan->last_fused != NULL)
             fprintf(output, "    %%%u to %%%u are %s\n", value->id, plan->last_fused->id,
                     plan->is_rolled ? "rolled" : "fused");
-        if (plan->access != NULL && value->space != SPACE_PARAMETER)
+        if (ir_is_access(value) && value->space != SPACE_PARAMETER)
             print_access(output, value, plan->access);
         if (plan->has_scalar_tests)
             fprintf(output, "    %%%u has scalar tests\n", value->id);

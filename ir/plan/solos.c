@@ -13,7 +13,7 @@
 enum {
     /* In operations */
     LARGEST_SOLO = 1000,
-    LARGEST_BETWEEN_LOOPS = 48,
+    LARGEST_BETWEEN_LOOPS = 64,
     SOLO_BUDGET = 3000,
 };
 
@@ -26,7 +26,7 @@ static bool is_in_probe(const struct ir_value *value) {
 static bool can_run_alone(const struct ir_value *value) {
     switch (value->op) {
     case OP_ATOMIC:
-        return is_in_probe(value);
+        return is_in_probe(value) || value->block->ends_probe;
     case OP_LOAD:
         return value->order == ORDER_WEAK || (value->order == ORDER_RELAXED && is_in_probe(value));
     case OP_STORE:
