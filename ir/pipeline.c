@@ -53,6 +53,7 @@ static const struct pass passes[] = {
                      OPTIONAL(SMALL_TABLES), .not_with = SPECIALISE_DEBUG | SPECIALISE_CHECK},
     {"flatten",      IR_TIDY,   IR_TIDY,   .on_each = ir_flatten_short_branches,
                      OPTIONAL(FLATTEN), .not_with = SPECIALISE_DEBUG},
+    {"shuffles",     IR_TIDY,   IR_SSA,    .on_each = ir_unroll_shuffles, OPTIONAL(SHUFFLE_LOOPS), WIDE},
     {"peel",         IR_TIDY,   IR_TIDY,   .on_kernel = ir_peel_cut_warps, OPTIONAL(PEEL), WIDE,
                                            .not_with = SPECIALISE_CHECK | SPECIALISE_COUNT},
     {"flags",        IR_TIDY,   IR_SSA,    .on_each = ir_turn_flags_into_predicates,

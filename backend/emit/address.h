@@ -94,6 +94,10 @@ void store_apart(struct emitter *e, const struct ir_value *store, const LLVMValu
 /* Transposes four vectors of eight, as two squares: one in each half. */
 void transpose_halves(struct emitter *e, const LLVMValueRef *rows, LLVMValueRef *columns);
 
+/* columns.c */
+void load_column(struct emitter *e, const struct ir_value *load, LLVMValueRef *chunks);
+void drop_stored_columns(struct emitter *e, const struct ir_value *store);
+
 /* atomic.c: one lane's atomic, which returns the old value */
 LLVMValueRef update_alone(struct emitter *e, const struct ir_value *atomic, LLVMValueRef pointer,
                           LLVMValueRef value, LLVMValueRef expected);

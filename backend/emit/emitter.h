@@ -62,6 +62,7 @@ struct emitter {
     uint32_t lane_arrays_in_use;
     ARRAY(struct fragment_buffer *) fragment_buffers;
     LLVMValueRef checked_function, check_addresses, check_values; /* its slots for the checker */
+    struct kept_columns *kept_columns;                            /* by the plan's column loads */
     struct team *team;   /* NULL unless several blocks run together */
     struct turns *turns; /* of the gangs, in a kernel with regions */
 

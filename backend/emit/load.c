@@ -185,8 +185,8 @@ static LLVMValueRef pointer_unless_idle(struct emitter *e, const struct run *run
                            window_pointer(e, SPACE_SHARED), "");
 }
 
-/* As the scale of each block of quantised weights. One vector collects them, since LLVM would
- * insert each once for every lane that wants it. */
+/* As the scale of each block of quantised weights. One vector collects them, out of LLVM's sight,
+ * since it would insert each once for every lane that wants it. */
 static bool has_one_narrow_element_each(const struct ir_value *load, const struct layout *layout) {
     bool is_flat = load->type < I32 && load->count == 1 && layout->run_count == MOST_PIECES;
     for (uint32_t i = 0; i < layout->run_count; i++)
@@ -204,7 +204,9 @@ static void load_narrow_elements(struct emitter *e, const struct ir_value *load,
                           : pointers[0];
     }
     load_apart(e, load, pointers, MOST_PIECES, &elements);
-    elements = LLVMBuildFreeze(e->b, elements, "");
+    LLVMValueRef slot = new_slot(e, LLVMTypeOf(elements));
+    write_slot(e, slot, elements);
+    LLVMSetVolatile(elements = read_slot(e, slot), true);
     for (uint32_t chunk = 0; chunk < e->width.chunk_count; chunk++) {
         uint32_t picks[LONGEST_CHUNK];
         for (uint32_t i = 0; i < e->width.chunk_length; i++)
@@ -298,6 +300,12 @@ static void load_live_runs(struct emitter *e, const struct ir_value *load, void 
     jump_and_enter(e, done, done);
 }
 
+static void load_kept_column(struct emitter *e, const struct ir_value *load, void *state) {
+    LLVMValueRef chunks[MOST_CHUNKS];
+    load_column(e, load, chunks);
+    keep_runs(e, ((const struct load *)state)->slots[0], chunks, e->width.chunk_count);
+}
+
 static void gather_by_routine(struct emitter *e, const struct ir_value *load, void *state) {
     struct lane_writer results[MOST_GATHERED_ELEMENTS];
     call_gather_routine(e, load, results);
@@ -356,10 +364,10 @@ static void load_outlined(struct emitter *e, const struct ir_value *load, const 
 
 static void load_lanes(struct emitter *e, const struct ir_value *load, struct load *l) {
     static access_function *const methods[METHOD_COUNT] = {
-        [METHOD_LANE_LOOP] = gather_in_loop, [METHOD_RUNS] = load_runs,
-        [METHOD_MASKED] = load_masked,       [METHOD_IDLE_TOO] = load_runs,
-        [METHOD_LIVE_RUNS] = load_live_runs, [METHOD_UNROLLED] = gather_all_lanes,
-        [METHOD_ROUTINE] = gather_by_routine};
+        [METHOD_LANE_LOOP] = gather_in_loop,  [METHOD_RUNS] = load_runs,
+        [METHOD_MASKED] = load_masked,        [METHOD_IDLE_TOO] = load_runs,
+        [METHOD_LIVE_RUNS] = load_live_runs,  [METHOD_UNROLLED] = gather_all_lanes,
+        [METHOD_ROUTINE] = gather_by_routine, [METHOD_COLUMNS] = load_kept_column};
     /* All lanes run, but one that has a guard to pass takes the slow path. */
     static access_function *const in_order[METHOD_COUNT] = {
         [METHOD_LANE_LOOP] = load_runs, [METHOD_RUNS] = load_runs};

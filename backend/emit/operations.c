@@ -162,6 +162,20 @@ static void emit_tick(struct emitter *e, const struct ir_value *tick) {
     jump_and_enter(e, done, done);
 }
 
+/* On x86 any locked instruction is a full fence, and far quicker than the one that LLVM picks. */
+static void emit_fence(struct emitter *e, const struct ir_value *fence) {
+    bool is_full = fence->order != ORDER_ACQUIRE_RELEASE;
+    if (is_full && !e->target->reorders_loads)
+        LLVMSetVolatile(LLVMBuildAtomicRMW(e->b, LLVMAtomicRMWBinOpXchg, new_slot(e, e->i32),
+                                           word(e, 0), LLVMAtomicOrderingSequentiallyConsistent,
+                                           false),
+                        true);
+    LLVMBuildFence(e->b,
+                   is_full && e->target->reorders_loads ? LLVMAtomicOrderingSequentiallyConsistent
+                                                        : LLVMAtomicOrderingAcquireRelease,
+                   false, "");
+}
+
 static void emit_polled(struct emitter *e, const struct ir_value *value) {
     LLVMValueRef field = byte_offset(e, e->gang, offsetof(struct gang, polled));
     LLVMValueRef found =
@@ -200,11 +214,7 @@ static LLVMValueRef emit_plain(struct emitter *e, const struct ir_value *value) 
     case OP_BARRIER:
         return has_regions(e) || e->plan->skips_barriers ? word(e, 0) : arrive_at_barrier(e, value);
     case OP_FENCE:
-        LLVMBuildFence(e->b,
-                       value->order == ORDER_ACQUIRE_RELEASE
-                           ? LLVMAtomicOrderingAcquireRelease
-                           : LLVMAtomicOrderingSequentiallyConsistent,
-                       false, "");
+        emit_fence(e, value);
         return NULL;
     case OP_PREFETCH:
         emit_prefetch(e, value);

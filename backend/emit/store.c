@@ -212,6 +212,7 @@ void emit_store(struct emitter *e, const struct ir_value *store) {
         [METHOD_UNROLLED] = scatter_all_lanes, [METHOD_ROUTINE] = scatter_by_routine};
     const struct access_plan *plan = plan_of(e, store);
     begin_access(e, store);
+    drop_stored_columns(e, store);
     LLVMBasicBlockRef done = plan->bypasses_cache ? bypass_cache(e, store) : NULL;
     if (plan->full == METHOD_SCALAR)
         store_highest_lane(e, store);

@@ -2,6 +2,9 @@
 
 #include "ir/flow.h"
 
+#include "ir/fold.h"
+
+enum { LARGEST_ADDRESS = 64 }; /* in operations */
 enum { DEEPEST_SEARCH = 8, NEAR_BYTES = 256, CONSTANT_STRIDE_BYTES = 16 << 10 };
 
 bool ir_is_contiguous_access(const struct ir_divergence *divergence, const struct ir_value *value) {
@@ -75,4 +78,25 @@ bool ir_blocks_have_no_state(const struct ir_function *kernel) {
                 value->space == SPACE_LOCAL)
                 return false;
     return true;
+}
+
+/* For thread 0 of a block in the grid's first row, with 0 for whatever is loaded. */
+static uint64_t value_in_block(const struct ir_value *value, uint32_t block, uint32_t *budget) {
+    if (value->op == OP_CONSTANT)
+        return value->immediate;
+    if (value->op == OP_SPECIAL)
+        return value->mode == SPECIAL_BLOCK_X ? block : 0;
+    uint64_t operands[3] = {0}, result = 0;
+    if (!ir_is_integer_arithmetic(value) || value->operand_count == 0 || *budget == 0)
+        return 0;
+    --*budget;
+    for (uint32_t i = 0; i < value->operand_count && i < COUNT_OF(operands); i++)
+        operands[i] = value_in_block(value->operands[i], block, budget);
+    return ir_evaluate(value, operands, &result) ? result : 0;
+}
+
+uint64_t ir_step_to_block(const struct ir_value *access, uint32_t block) {
+    const struct ir_value *address = access->operands[0];
+    return value_in_block(address, block, &(uint32_t){LARGEST_ADDRESS}) -
+           value_in_block(address, 0, &(uint32_t){LARGEST_ADDRESS});
 }

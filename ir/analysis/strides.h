@@ -18,6 +18,9 @@ enum stride {
 
 enum stride ir_stride_of(const struct ir_divergence *divergence, const struct ir_value *value);
 
+/* A guess at how far it has moved from the first block of a row to that one, in bytes. */
+uint64_t ir_step_to_block(const struct ir_value *access, uint32_t block);
+
 /* With no barrier and no shared or local memory, blocks can be interleaved at will. */
 bool ir_blocks_have_no_state(const struct ir_function *kernel);
 

@@ -20,6 +20,7 @@ bool ir_lay_out_frames(struct ir_program *program);
 bool ir_fix_values(struct ir_routine *kernel);
 bool ir_recover_quotients(struct ir_routine *routine);
 bool ir_apply_ranges(struct ir_routine *routine);
+bool ir_unroll_shuffles(struct ir_routine *routine);
 bool ir_peel_cut_warps(struct ir_routine *kernel);
 bool ir_read_snapshots(struct ir_routine *kernel);
 bool ir_mend_nans(struct ir_routine *routine);

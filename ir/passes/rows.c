@@ -25,26 +25,10 @@ bool ir_walk_by_rows(struct ir_routine *kernel) {
 
 enum {
     LONGEST_PERIOD = 64,
-    LARGEST_ADDRESS = 64, /* in operations */
     /* Nearer lanes share their lines with the warps that follow, or are prefetched. */
     LEAST_LANE_DISTANCE = 2 * CACHE_LINE,
     LONGEST_STEP = CACHE_LINE / 4,
 };
-
-/* For thread 0 of a block in the grid's first row, with 0 for whatever is loaded. */
-static uint64_t value_in_block(const struct ir_value *value, uint32_t block, uint32_t *budget) {
-    if (value->op == OP_CONSTANT)
-        return value->immediate;
-    if (value->op == OP_SPECIAL)
-        return value->mode == SPECIAL_BLOCK_X ? block : 0;
-    uint64_t operands[3] = {0}, result = 0;
-    if (!ir_is_integer_arithmetic(value) || value->operand_count == 0 || *budget == 0)
-        return 0;
-    --*budget;
-    for (uint32_t i = 0; i < value->operand_count && i < COUNT_OF(operands); i++)
-        operands[i] = value_in_block(value->operands[i], block, budget);
-    return ir_evaluate(value, operands, &result) ? result : 0;
-}
 
 static bool is_within(uint64_t distance, uint64_t bytes) {
     return distance + bytes <= 2 * bytes;
@@ -58,9 +42,8 @@ static uint32_t period_of(const struct ir_divergence *divergence, const struct i
         shape->kind != SHAPE_LINEAR ||
         is_within((uint64_t)shape_distance(shape, I64, 0, 1), LEAST_LANE_DISTANCE - 1))
         return 0;
-    uint64_t first = value_in_block(address, 0, &(uint32_t){LARGEST_ADDRESS});
     for (uint32_t period = 1; period <= LONGEST_PERIOD; period++) {
-        uint64_t step = value_in_block(address, period, &(uint32_t){LARGEST_ADDRESS}) - first;
+        uint64_t step = ir_step_to_block(access, period);
         if (step != 0 && is_within(step, LONGEST_STEP))
             return period;
     }

@@ -46,6 +46,7 @@ struct layout {
     X(ROUTINE, "a shared routine")                          \
     X(GUESSED, "vectors where a guess holds")               \
     X(PERMUTED, "permuted vectors where lanes lie close")   \
+    X(COLUMNS, "vectors that are kept for later blocks")    \
     X(OUTLINED, "vectors, with the slow path outlined")     \
     X(CLAIMED, "a loop that prefetches, and then another")  \
     X(COMBINED, "one update for all lanes")                 \

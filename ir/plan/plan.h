@@ -73,6 +73,8 @@ struct routine_plan {
     const struct ir_value *group_end; /* of the group that is being planned, or NULL */
 };
 
+enum { KEPT_COLUMNS = 4, MOST_COLUMN_LOADS = 8 }; /* see ir/plan/columns.c */
+
 struct plan {
     const struct ir_program *program;
     struct plan_target target;
@@ -86,6 +88,8 @@ struct plan {
     uint32_t local_gangs; /* that need local memory at once */
     uint32_t team_size;   /* blocks that take turns; 1 for no team */
     ARRAY(struct pointer_use) pointer_uses;
+    const struct ir_value *column_loads[MOST_COLUMN_LOADS];
+    uint32_t column_load_count;
 
     uint32_t gather_count;        /* accesses that go lane by lane even with every lane on */
     uint32_t unrolled_used[2];    /* of the budgets, outside and inside loops */

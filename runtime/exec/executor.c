@@ -55,7 +55,7 @@ static bool start_units(struct workspace *workspace, struct execution *execution
     return true;
 }
 
-static struct workspace *start_range(struct runner *runner, const struct block_range *range,
+static struct workspace *start_range(struct runner *runner, struct block_range *range,
                                      uint32_t processor) {
     struct workspace *workspace = runner->idle != NULL ? runner->idle : workspace_acquire();
     runner->idle = NULL;
@@ -72,7 +72,7 @@ static struct workspace *start_range(struct runner *runner, const struct block_r
         return NULL;
     }
     if (kernel->waits_on_memory)
-        start_watching(workspace);
+        start_watching(workspace, range);
     return workspace;
 }
 

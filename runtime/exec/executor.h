@@ -79,7 +79,16 @@ struct block_range {
      */
     const struct compiled_kernel *kernel;
     struct workspace *suspended; /* NULL at first; holds a block that waits */
+    bool is_under_way;           /* it counts among the execution's `blocks_under_way` */
 };
+
+/* For a range of a kernel that waits on memory, once no other block follows the one that has ended.
+ * Until then it stays in the count, which saves each block two contended updates. */
+static inline void vacate_block_range(struct block_range *range) {
+    if (range->is_under_way)
+        range->execution->blocks_under_way--;
+    range->is_under_way = false;
+}
 
 /* Returns true when the range is done with: its blocks have ended, or the launch has an error.
  *

@@ -8,10 +8,12 @@ enum {
     LEAST_STALLED_TURNS = 16, /* so that a process which was stopped meanwhile isn't blamed */
 };
 
-void start_watching(struct workspace *workspace) {
+void start_watching(struct workspace *workspace, struct block_range *range) {
     workspace->idle_turns = 0;
     workspace->is_stalled = false;
-    workspace->execution->blocks_under_way++;
+    if (!range->is_under_way)
+        workspace->execution->blocks_under_way++;
+    range->is_under_way = true;
 }
 
 void watch_turn(struct workspace *workspace) {
@@ -20,8 +22,6 @@ void watch_turn(struct workspace *workspace) {
     if (has_ended || workspace->has_progressed) {
         if (workspace->is_stalled)
             execution->stalled_blocks--;
-        if (has_ended)
-            execution->blocks_under_way--;
         workspace->has_progressed = workspace->is_stalled = false;
         workspace->idle_turns = 0;
         return;

@@ -16,7 +16,7 @@ static inline void note_pause(struct coroutine *coroutine) {
 }
 
 /* For a kernel that waits on memory: before a range's first turn, and after each. */
-void start_watching(struct workspace *workspace);
+void start_watching(struct workspace *workspace, struct block_range *range);
 void watch_turn(struct workspace *workspace);
 
 #endif

@@ -153,14 +153,16 @@ static enum turn_end run_in_order(struct turn *turn) {
         return TURN_EXHAUSTED;
     struct block_range *range = &turn->resident->range;
     bool is_resumed = turn->resident->is_parked;
-    while (is_resumed || claim(turn->dispatch->shares, 1, range)) {
+    enum turn_end end = TURN_EXHAUSTED;
+    while (end == TURN_EXHAUSTED && (is_resumed || claim(turn->dispatch->shares, 1, range))) {
         if (!run_patiently(turn))
             return TURN_PARKED;
         /* Other parked units may have been waiting for a resumed one. */
         if (is_resumed || has_news(turn))
-            return TURN_INTERRUPTED;
+            end = TURN_INTERRUPTED;
     }
-    return TURN_EXHAUSTED;
+    vacate_block_range(range);
+    return end;
 }
 
 static bool can_start_unit(struct dispatch *dispatch) {
