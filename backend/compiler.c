@@ -107,7 +107,8 @@ static void make_plan(struct compilation *c, bool expands_math) {
     ir_schedule_program(c->program, expands_math);
     c->plan = plan_program(
         c->program, (struct plan_target){c->target->vector_bits, c->target->least_masked_bits,
-                                         SHARED_MARGIN, c->target->permute != NULL});
+                                         SHARED_MARGIN, c->target->permute != NULL,
+                                         c->target->can_gather, c->target->can_scatter});
 }
 
 static void emit_llvm(struct compilation *c) {

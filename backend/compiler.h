@@ -11,7 +11,7 @@
 #include "support/diagnostic.h"
 
 struct compiler_settings {
-    const char *cpu;          /* "native", "sse4.2", "avx2", "avx512" or "aarch64" */
+    const char *cpu;          /* "native", or a level of backend/target.c */
     const char *cache_folder; /* NULL for the default */
     uint64_t cache_mib;
     bool writes_perf_map;

@@ -9,16 +9,19 @@
 #include <string.h>
 
 #include "backend/compiler.h"
+#include "backend/gather_speed.h"
 #include "backend/llvm_failure.h"
 
 static const struct cpu_level {
     const char *name, *triple, *cpu, *features;
+    bool gathers;
 } levels[] = {
-    {"sse4.2", "x86_64-pc-linux-gnu", "x86-64-v2", "+sse4.2"},
-    {"avx2", "x86_64-pc-linux-gnu", "x86-64-v3", "+sse4.2,+avx2,+fma,+f16c,+bmi2"},
+    {"sse4.2", "x86_64-pc-linux-gnu", "x86-64-v2", "+sse4.2", false},
+    {"avx2", "x86_64-pc-linux-gnu", "x86-64-v3", "+sse4.2,+avx2,+fma,+f16c,+bmi2", false},
+    {"avx2-gathers", "x86_64-pc-linux-gnu", "x86-64-v3", "+sse4.2,+avx2,+fma,+f16c,+bmi2", true},
     {"avx512", "x86_64-pc-linux-gnu", "x86-64-v4",
-     "+sse4.2,+avx2,+fma,+f16c,+bmi2,+avx512f,+avx512bw,+avx512dq,+avx512vl"},
-    {"aarch64", "aarch64-unknown-linux-gnu", "generic", "+neon"},
+     "+sse4.2,+avx2,+fma,+f16c,+bmi2,+avx512f,+avx512bw,+avx512dq,+avx512vl", true},
+    {"aarch64", "aarch64-unknown-linux-gnu", "generic", "+neon", false},
 };
 
 static struct target chosen;
@@ -50,12 +53,13 @@ static void lower_to(struct target *target, const char *name) {
         snprintf(target->triple, sizeof target->triple, "%s", levels[i].triple);
         snprintf(target->cpu, sizeof target->cpu, "%s", levels[i].cpu);
         snprintf(target->features, sizeof target->features, "%s", levels[i].features);
+        target->can_gather = levels[i].gathers;
     }
 }
 
 static void describe_vectors(struct target *target) {
-    static const char *const notable[] = {"+sse4.2",  "+avx2",     "+fma", "+f16c",
-                                          "+avx512f", "+avx512bw", "+neon"};
+    static const char *const notable[] = {"+sse4.2",  "+avx2",     "+fma",         "+f16c",
+                                          "+avx512f", "+avx512bw", "+fast-gather", "+neon"};
     size_t used = 0;
     for (size_t i = 0; i < COUNT_OF(notable); i++)
         if (has_feature(target, notable[i]))
@@ -73,6 +77,7 @@ static void describe_vectors(struct target *target) {
     if (has_feature(target, "+avx512bw")) {
         target->vector_bits = 512;
         target->least_masked_bits = 8;
+        target->can_scatter = target->can_gather;
         target->permute = "llvm.x86.avx512.permvar.si.512";
         target->pair_products = "llvm.x86.avx512.pmaddw.d.512";
         target->byte_products = "llvm.x86.avx512.pmaddubs.w.512";
@@ -116,7 +121,11 @@ static void choose_target(void) {
         snprintf(chosen.features + length, sizeof chosen.features - length, "%s-sve",
                  length > 0 ? "," : "");
     chosen.is_runnable = true;
+    chosen.can_gather = has_fast_gathers();
     lower_to(&chosen, compiler_settings()->cpu);
+    length = strlen(chosen.features);
+    if (chosen.can_gather) /* LLVM wants to be told, and the cache's keys hold the features */
+        snprintf(chosen.features + length, sizeof chosen.features - length, ",+fast-gather");
     describe_vectors(&chosen);
 }
 

@@ -22,8 +22,9 @@ struct target {
     /* One that loads a control word, and the word that reads subnormals as zeros; or NULL */
     const char *set_float_mode;
     uint32_t flush_mode;
-    const char *drain;  /* one that completes stores past the cache, or NULL if a fence does */
-    bool tears_vectors; /* of 16 bytes, unless they are loaded and stored as atomics */
+    const char *drain; /* one that completes stores past the cache, or NULL if a fence does */
+    bool can_gather, can_scatter; /* faster than lane by lane */
+    bool tears_vectors;           /* of 16 bytes, unless they are loaded and stored as atomics */
     bool reorders_loads;
 };
 

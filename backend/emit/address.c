@@ -1,8 +1,6 @@
 #include "backend/emit/address.h"
 #include "support/pages.h"
 
-#include <llvm/Config/llvm-config.h>
-
 LLVMValueRef pointer_from(struct emitter *e, const struct ir_value *access, LLVMValueRef address) {
     address = resize(e, address, 64, true); /* an offset may be negative before its displacement */
     LLVMValueRef pointer =
@@ -152,12 +150,6 @@ LLVMValueRef run_pointer(struct emitter *e, const struct ir_value *access, const
     return byte_offset(e, pointer_from(e, access, base),
                        shape_distance(shape, address->type, first, run->first));
 }
-
-#if LLVM_VERSION_MAJOR < 22
-#define UNALIGNED(e, pointer) pointer, word(e, 1)
-#else
-#define UNALIGNED(e, pointer) pointer
-#endif
 
 LLVMValueRef masked_load(struct emitter *e, const struct run *run, LLVMTypeRef type,
                          LLVMValueRef pointer) {

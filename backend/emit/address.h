@@ -2,6 +2,8 @@
 #ifndef HEDDLE_BACKEND_EMIT_ADDRESS_H
 #define HEDDLE_BACKEND_EMIT_ADDRESS_H
 
+#include <llvm/Config/llvm-config.h>
+
 #include "backend/emit/operations.h"
 #include "ir/builder.h"
 
@@ -60,6 +62,12 @@ static inline bool has_threads(const struct emitter *e, const struct run *run) {
 LLVMValueRef run_pointer(struct emitter *e, const struct ir_value *access, const struct run *run,
                          bool is_guarded);
 
+#if LLVM_VERSION_MAJOR < 22
+#define UNALIGNED(e, pointer) pointer, word(e, 1)
+#else
+#define UNALIGNED(e, pointer) pointer
+#endif
+
 LLVMValueRef masked_load(struct emitter *e, const struct run *run, LLVMTypeRef type,
                          LLVMValueRef pointer);
 void masked_store(struct emitter *e, const struct run *run, LLVMValueRef values,
@@ -93,6 +101,10 @@ void store_apart(struct emitter *e, const struct ir_value *store, const LLVMValu
                  const LLVMValueRef *vectors);
 /* Transposes four vectors of eight, as two squares: one in each half. */
 void transpose_halves(struct emitter *e, const LLVMValueRef *rows, LLVMValueRef *columns);
+
+/* hardware_gathers.c */
+void gather_by_hardware(struct emitter *e, const struct ir_value *load, LLVMValueRef *chunks);
+access_function scatter_by_hardware;
 
 /* columns.c */
 void load_column(struct emitter *e, const struct ir_value *load, LLVMValueRef *chunks);

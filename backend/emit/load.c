@@ -300,9 +300,9 @@ static void load_live_runs(struct emitter *e, const struct ir_value *load, void 
     jump_and_enter(e, done, done);
 }
 
-static void load_kept_column(struct emitter *e, const struct ir_value *load, void *state) {
+static void load_chunks(struct emitter *e, const struct ir_value *load, void *state) {
     LLVMValueRef chunks[MOST_CHUNKS];
-    load_column(e, load, chunks);
+    (plan_of(e, load)->full == METHOD_COLUMNS ? load_column : gather_by_hardware)(e, load, chunks);
     keep_runs(e, ((const struct load *)state)->slots[0], chunks, e->width.chunk_count);
 }
 
@@ -367,7 +367,8 @@ static void load_lanes(struct emitter *e, const struct ir_value *load, struct lo
         [METHOD_LANE_LOOP] = gather_in_loop,  [METHOD_RUNS] = load_runs,
         [METHOD_MASKED] = load_masked,        [METHOD_IDLE_TOO] = load_runs,
         [METHOD_LIVE_RUNS] = load_live_runs,  [METHOD_UNROLLED] = gather_all_lanes,
-        [METHOD_ROUTINE] = gather_by_routine, [METHOD_COLUMNS] = load_kept_column};
+        [METHOD_ROUTINE] = gather_by_routine, [METHOD_COLUMNS] = load_chunks,
+        [METHOD_HARDWARE] = load_chunks};
     /* All lanes run, but one that has a guard to pass takes the slow path. */
     static access_function *const in_order[METHOD_COUNT] = {
         [METHOD_LANE_LOOP] = load_runs, [METHOD_RUNS] = load_runs};

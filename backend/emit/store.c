@@ -207,9 +207,10 @@ static LLVMBasicBlockRef bypass_cache(struct emitter *e, const struct ir_value *
 
 void emit_store(struct emitter *e, const struct ir_value *store) {
     static access_function *const methods[METHOD_COUNT] = {
-        [METHOD_LANE_LOOP] = scatter_in_loop,  [METHOD_RUNS] = store_runs,
-        [METHOD_MASKED] = store_masked,        [METHOD_IDLE_TOO] = store_masked,
-        [METHOD_UNROLLED] = scatter_all_lanes, [METHOD_ROUTINE] = scatter_by_routine};
+        [METHOD_LANE_LOOP] = scatter_in_loop,   [METHOD_RUNS] = store_runs,
+        [METHOD_MASKED] = store_masked,         [METHOD_IDLE_TOO] = store_masked,
+        [METHOD_UNROLLED] = scatter_all_lanes,  [METHOD_ROUTINE] = scatter_by_routine,
+        [METHOD_HARDWARE] = scatter_by_hardware};
     const struct access_plan *plan = plan_of(e, store);
     begin_access(e, store);
     drop_stored_columns(e, store);

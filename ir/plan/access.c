@@ -186,6 +186,18 @@ static bool use_vectors(const struct choice *c) {
     return true;
 }
 
+/* Linear addresses need no indexes, and so are as fast lane by lane. */
+static bool use_hardware(const struct choice *c) {
+    const struct plan_target *target = &c->r->plan->target;
+    if (!(c->access->op == OP_LOAD ? target->can_gather : target->can_scatter) ||
+        c->plan->layout != NULL || c->access->order != ORDER_WEAK || c->access->count != 1 ||
+        ir_access_type(c->access) < I32)
+        return false;
+    c->r->plan->gather_count++;
+    c->plan->full = c->plan->partial = METHOD_HARDWARE;
+    return true;
+}
+
 static bool unroll_lanes(const struct choice *c) {
     bool is_in_loop = c->access->block->loop != NULL;
     uint32_t *used = &c->r->plan->unrolled_used[is_in_loop];
@@ -238,6 +250,7 @@ static const struct access_rule {
     {"guesses", OPTIMISE_GUESSES, test_guess},
     {"outline", OPTIMISE_OUTLINE, outline_slow_path},
     {"vectors", OPTIMISE_VECTORS, use_vectors},
+    {"hardware-gathers", OPTIMISE_HARDWARE_GATHERS, use_hardware},
     {"unroll", OPTIMISE_UNROLL, unroll_lanes},
     {"gathers", OPTIMISE_GATHERS, call_routine},
 };

@@ -43,6 +43,7 @@ struct layout {
     X(IDLE_TOO, "vectors that take in idle lanes")          \
     X(LIVE_RUNS, "vectors where each is all on or all off") \
     X(UNROLLED, "lane by lane, unrolled")                   \
+    X(HARDWARE, "the CPU's gathers or scatters")            \
     X(ROUTINE, "a shared routine")                          \
     X(GUESSED, "vectors where a guess holds")               \
     X(PERMUTED, "permuted vectors where lanes lie close")   \

@@ -12,6 +12,7 @@ struct plan_target {
     uint32_t least_masked_bits; /* of an element that masked loads and stores exist for */
     uint32_t shared_margin;     /* bytes on each side of shared memory that idle lanes may touch */
     bool can_permute;           /* the words of a vector, by a vector of indexes */
+    bool can_gather, can_scatter; /* faster than lane by lane */
 };
 
 /* The lanes that run in step. A varying value is a few vectors, or chunks, each as long as a
