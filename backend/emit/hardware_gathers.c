@@ -7,10 +7,10 @@ static LLVMValueRef pointers_of(struct emitter *e, const struct lane_addresses *
                                 uint32_t chunk) {
     LLVMValueRef index = as_integer(e, chunk_of(e, addresses->index.value, chunk));
     bool is_signed = addresses->is_signed || ir_is_non_negative(addresses->index.value);
-    LLVMValueRef offsets =
-        binary_constant(e, LLVMMul, resize(e, index, 64, is_signed), addresses->scale);
-    return element_pointer(e, integer_type(e, 8),
-                           LLVMBuildIntToPtr(e->b, addresses->base, e->pointer, ""), offsets);
+    uint32_t unit = 1U << MIN_OF(ir_trailing_zeros(addresses->scale), 3);
+    index = binary_constant(e, LLVMMul, resize(e, index, 64, is_signed), addresses->scale / unit);
+    return element_pointer(e, integer_type(e, 8 * unit),
+                           LLVMBuildIntToPtr(e->b, addresses->base, e->pointer, ""), index);
 }
 
 void gather_by_hardware(struct emitter *e, const struct ir_value *load, LLVMValueRef *chunks) {

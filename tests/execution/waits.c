@@ -110,6 +110,26 @@ START_TEST(a_hash_table_gets_each_key_once) {
 }
 END_TEST
 
+/* All threads look for the one free slot, which is further than a probe goes before it pauses. */
+START_TEST(a_long_probe_visits_each_slot_once) {
+    enum { SLOTS = 200 };
+    start_turn(_i);
+    CUfunction kernel = build_kernel(
+        "and.b32 i, t, 1; again: mad.wide.u32 d, i, 8, words; red.global.add.u32 [d+12], 1;"
+        "atom.global.cas.b32 r, [d+8], 2, 3; add.u32 i, i, 1; setp.ne.u32 p, r, 0; @p bra again;"
+        "red.global.add.u32 [d+12], 1000;");
+    uint32_t table[1 + SLOTS][2] = {{0}};
+    for (size_t slot = 1; slot < SLOTS; slot++)
+        table[slot][0] = 1;
+    CUdeviceptr words = device_buffer(table, sizeof table);
+    LAUNCH(kernel, LINEAR_SHAPE(BLOCKS, THREADS), &words);
+    uint32_t(*found)[2] = read_device(words, sizeof table);
+    const uintmax_t all = (uintmax_t)BLOCKS * THREADS;
+    for (size_t slot = 1; slot <= SLOTS; slot++)
+        ck_assert_uint_eq(found[slot][1], slot == 1 ? all / 2 : all * (slot < SLOTS ? 1 : 1001));
+}
+END_TEST
+
 /* To take these for waits would cost each warp a stack, and claim blocks one by one. */
 static const char *const lookalikes[] = {
     "mov.u32 r, 0; again: mov.u32 s, r; add.u32 i, s, t; atom.global.cas.b32 r, [words+4], s, i;"
@@ -198,6 +218,7 @@ void add_tests(Suite *suite) {
     }
     ADD_CASES(suite, a_wait_lets_others_run, waits);
     ADD_IN_EACH_FORM(suite, a_hash_table_gets_each_key_once);
+    ADD_IN_EACH_FORM(suite, a_long_probe_visits_each_slot_once);
     ADD_TABLE_TEST(suite, other_loops_are_no_waits, lookalikes);
     ADD_TEST(suite, a_kernel_past_the_wide_forms_limit_stays_in_the_first_tier);
 }

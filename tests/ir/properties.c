@@ -2,6 +2,7 @@
  *
  *     // guards: prefetch            its name in ir/optimisations.def
  *     // options: --block 32,8       for `heddle ir`, if any
+ *     // cpu: avx512                 for HEDDLE_CPU, if not avx2
  *     // has: PATTERN                some line of the listing matches this extended expression
  *     // lacks: PATTERN              none does
  *     // 3 times: PATTERN            just so many do
@@ -24,7 +25,7 @@ static const char *const optimisations[] = {
 static glob_t files;
 
 struct property {
-    const char *path, *guards, *options;
+    const char *path, *guards, *options, *cpu;
     struct pattern {
         const char *text;
         long lines; /* that match, or SOME */
@@ -39,6 +40,8 @@ static void read_comment(struct property *property, const char *key, const char 
         property->guards = text;
     } else if (strcmp(key, "options") == 0) {
         property->options = text;
+    } else if (strcmp(key, "cpu") == 0) {
+        property->cpu = text;
     } else if (strcmp(key, "has") == 0 || strcmp(key, "lacks") == 0 ||
                strcmp(rest, " times") == 0) {
         ck_assert_uint_lt(property->count, MOST_PATTERNS);
@@ -50,7 +53,7 @@ static void read_comment(struct property *property, const char *key, const char 
 }
 
 static struct property read_property(const char *path) {
-    struct property property = {.path = path, .options = ""};
+    struct property property = {.path = path, .options = "", .cpu = "avx2"};
     char *text = read_file(path, NULL);
     for (char *line; (line = strsep(&text, "\n")) != NULL;) {
         char *colon = strstr(line, ": ");
@@ -98,11 +101,11 @@ static const char *find_failure(const struct property *property, const char *ski
 }
 
 START_TEST(a_property_holds_by_its_optimisation_alone) {
-    setenv("HEDDLE_CPU", "avx2", 1);
     setenv("HEDDLE_VERIFY", "1", 1);
     unsetenv("HEDDLE_FORM");
     unsetenv("HEDDLE_SKIP");
     struct property property = read_property(files.gl_pathv[_i]);
+    setenv("HEDDLE_CPU", property.cpu, 1);
     const char *failure = find_failure(&property, "");
     ck_assert_msg(failure == NULL, "%s: %s", property.path, failure);
     ck_assert_msg(find_failure(&property, property.guards) != NULL, "%s holds without %s too",
