@@ -131,7 +131,8 @@ static LLVMValueRef take_row(struct emitter *e, const struct block_range *range)
         e, LLVMSub, launch_field(e, offsetof(struct launch_state, grid_size), e->i32), first);
     LLVMValueRef count = intrinsic(e, "llvm.umin", VALUES(resize(e, room, 64, false), remaining));
     uint32_t longest = MAX_OF(LONGEST_ROW, LEAST_PERIODS_IN_ROW * e->program->row_period);
-    count = intrinsic(e, "llvm.umin", VALUES(count, constant_like(count, longest)));
+    if (e->plan->runs_by_rows)
+        count = intrinsic(e, "llvm.umin", VALUES(count, constant_like(count, longest)));
     LLVMValueRef others = binary_constant(e, LLVMSub, count, 1);
     LLVMValueRef last = binary(e, LLVMAdd, first, resize(e, others, 32, false));
     write_slot(e, range->count, binary(e, LLVMSub, remaining, others));
@@ -150,6 +151,23 @@ static void take_team(struct emitter *e, const struct block_range *range, LLVMVa
     branch(e, binary(e, LLVMAnd, has_room, has_blocks(e, range)), EITHER, top, done);
     enter_block(e, done);
     switch_member(e, word(e, 0));
+}
+
+static void emit_gangs(struct emitter *e, LLVMValueRef gang_count, LLVMValueRef all_gangs) {
+    if (has_regions(e))
+        emit_regions(e, all_gangs);
+    else
+        emit_gang_loop(e, gang_count, NULL);
+}
+
+/* Only x changes from one block to the next, so what follows from y and z is worked out once. */
+static void emit_row(struct emitter *e, LLVMValueRef gang_count, LLVMValueRef all_gangs,
+                     LLVMValueRef end_x) {
+    struct counted_loop blocks = begin_counting(e, "along_row", e->block_index[0]);
+    e->block_index[0] = blocks.index;
+    publish(e, offsetof(struct gang, block_index), blocks.index);
+    emit_gangs(e, gang_count, all_gangs);
+    end_counting(e, blocks, 1, end_x);
 }
 
 void emit_block_loop(struct emitter *e) {
@@ -172,15 +190,15 @@ void emit_block_loop(struct emitter *e) {
     LLVMValueRef end_x = NULL;
     if (e->plan->team_size > 1)
         take_team(e, &range, all_gangs);
-    else if (e->plan->runs_by_rows)
+    else
         end_x = take_row(e, &range);
-    else
-        take_block(e, &range);
     publish_block(e);
-    if (has_regions(e))
-        emit_regions(e, all_gangs);
-    else
+    if (e->plan->team_size > 1)
+        emit_gangs(e, gang_count, all_gangs);
+    else if (e->plan->runs_by_rows)
         emit_gang_loop(e, gang_count, end_x);
+    else
+        emit_row(e, gang_count, all_gangs, end_x);
     jump_and_enter(e, top, done);
     for (size_t axis = 0; axis < 3; axis++)
         e->block_index[axis] = read_slot(e, range.first[axis]);

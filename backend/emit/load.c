@@ -100,19 +100,6 @@ static LLVMValueRef repeat(struct emitter *e, LLVMValueRef element, enum ir_type
     return LLVMBuildBitCast(e->b, copies, LLVMVectorType(integer_type(e, type), length), "");
 }
 
-enum { QUAD = 4, PAIRS = 4 };
-
-/* Whether the run's words are far apart, but for each two lanes lie within 16 bytes. */
-static bool lies_in_pairs(const struct ir_value *load, const struct run *run) {
-    if (load->type != I32 || run->length != 2 * PAIRS || run->extent <= 3 * run->length)
-        return false;
-    for (uint32_t i = 0; i < run->length; i += 2)
-        if (run->positions[i + 1] < run->positions[i] ||
-            run->positions[i + 1] + load->count > run->positions[i] + QUAD)
-            return false;
-    return true;
-}
-
 /* Left to itself, LLVM would pick them from whole vectors, in many more steps. */
 static void load_pairs(struct emitter *e, const struct ir_value *load, const struct run *run,
                        LLVMValueRef pointer, LLVMValueRef *vectors) {
@@ -148,7 +135,7 @@ static void load_run(struct emitter *e, const struct ir_value *load, const struc
         load_scattered_run(e, load, run, pointer, vectors);
         return;
     }
-    if (lies_in_pairs(load, run)) {
+    if (run->lies_in_pairs) {
         load_pairs(e, load, run, pointer, vectors);
         return;
     }

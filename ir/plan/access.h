@@ -18,6 +18,8 @@ struct address_plan {
     bool is_signed;
 };
 
+enum { QUAD = 4, PAIRS = 4 }; /* the words of 16 bytes, and the pairs of lanes in a run of 8 */
+
 /* How a run of lanes with linear addresses lies in memory, in elements from the lowest address. */
 struct run {
     uint32_t first, length;
@@ -25,6 +27,7 @@ struct run {
     uint32_t extent;                   /* 0 if the lanes are too far apart to share one access */
     uint32_t positions[LONGEST_CHUNK]; /* of each lane's first element */
     bool is_contiguous;                /* one element for each lane, in order */
+    bool lies_in_pairs; /* a load's words are far apart, but for each two lanes lie in one quad */
 };
 
 struct layout {

@@ -39,26 +39,40 @@ struct address_plan plan_address(const struct routine_plan *r, const struct ir_v
     return address;
 }
 
+static bool lies_in_pairs(const struct ir_value *load, const struct run *run) {
+    if (load->op != OP_LOAD || load->type != I32 || run->length != 2 * PAIRS ||
+        run->extent <= 3 * run->length)
+        return false;
+    for (uint32_t i = 0; i < run->length; i += 2)
+        if (run->positions[i + 1] < run->positions[i] ||
+            run->positions[i + 1] + load->count > run->positions[i] + QUAD)
+            return false;
+    return true;
+}
+
 static struct run find_run(const struct shape *shape, const struct ir_value *access, uint32_t first,
                            uint32_t length) {
+    enum { WIDEST_SPREAD = 256 }; /* in elements, so that no gap is as long as a page */
     enum ir_type address_type = access->operands[0]->type;
     uint64_t size = ir_access_type(access) / 8;
     struct shape_span span = shape_span_of(shape, address_type, first, length);
-    struct run run = {.first = first, .length = length, .lowest = span.least};
+    struct run apart = {.first = first, .length = length, .lowest = span.least}, run = apart;
     uint64_t spread = ((uint64_t)span.greatest - (uint64_t)span.least) / size;
-    if (spread >= (uint64_t)MAX_OF(2 * access->count, 4) * length)
-        return run;
+    if (spread >= WIDEST_SPREAD)
+        return apart;
     run.is_contiguous = access->count == 1;
     for (uint32_t i = 0; i < length; i++) {
         uint64_t offset =
             (uint64_t)(shape_distance(shape, address_type, first, first + i) - span.least);
         if (offset % size != 0)
-            return (struct run){.first = first, .length = length};
+            return apart;
         run.positions[i] = (uint32_t)(offset / size);
         run.is_contiguous &= run.positions[i] == i;
     }
     run.extent = (uint32_t)spread + access->count;
-    return run;
+    run.lies_in_pairs = lies_in_pairs(access, &run);
+    return run.lies_in_pairs || spread < (uint64_t)MAX_OF(2 * access->count, 4) * length ? run
+                                                                                         : apart;
 }
 
 static struct layout cut_into_runs(const struct shape *shape, const struct ir_value *access,
