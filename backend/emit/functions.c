@@ -46,6 +46,12 @@ static LLVMValueRef declare(struct emitter *e, const struct ir_routine *routine)
     if (routine->index > 0)
         LLVMSetLinkage(function, LLVMInternalLinkage);
     set_attributes(e, function);
+    /* LLVM would learn too late that it must spill, and then let vectors straddle cache lines. */
+    unsigned kind = LLVMGetEnumAttributeKindForName("alignstack", strlen("alignstack"));
+    if (e->plan->gang.lanes > 1)
+        LLVMAddAttributeAtIndex(
+            function, LLVMAttributeFunctionIndex,
+            LLVMCreateEnumAttribute(e->context, kind, e->target->vector_bits / 8));
     return function;
 }
 

@@ -41,7 +41,7 @@ struct address_plan plan_address(const struct routine_plan *r, const struct ir_v
 
 static bool lies_in_pairs(const struct ir_value *load, const struct run *run) {
     if (load->op != OP_LOAD || load->type != I32 || run->length != 2 * PAIRS ||
-        run->extent <= 3 * run->length)
+        run->extent <= 2 * run->length)
         return false;
     for (uint32_t i = 0; i < run->length; i += 2)
         if (run->positions[i + 1] < run->positions[i] ||
