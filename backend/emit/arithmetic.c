@@ -178,10 +178,31 @@ static void replace_nans(struct emitter *e, const struct ir_value *value, LLVMVa
     }
 }
 
+static void operate_on_pairs(struct emitter *e, const struct ir_value *value,
+                             LLVMValueRef *chunks) {
+    uint32_t length = e->width.chunk_length;
+    for (uint32_t chunk = 0; chunk < e->width.chunk_count; chunk += 2) {
+        LLVMValueRef operands[3] = {0};
+        for (uint32_t i = 0; i < value->operand_count; i++) {
+            LLVMValueRef halves[] = {chunk_of(e, value->operands[i], chunk),
+                                     chunk_of(e, value->operands[i], chunk + 1)};
+            operands[i] = concatenate(e, halves, 2);
+        }
+        LLVMValueRef pair = emit_operation(e, value, operands);
+        chunks[chunk] = slice(e, pair, 0, length);
+        chunks[chunk + 1] = slice(e, pair, length, length);
+    }
+}
+
 static void operate_on_chunks(struct emitter *e, const struct ir_value *value,
                               LLVMValueRef *chunks) {
     if (needs_lane_loop(value)) {
         operate_by_lane(e, value, chunks);
+        return;
+    }
+    if (e->own->values[value->id].pairs_chunks) {
+        operate_on_pairs(e, value, chunks);
+        e->straight_length++;
         return;
     }
     if (e->width.chunk_count > 1 && replaces_nan(value)) {

@@ -243,13 +243,27 @@ static bool has_foreseen_turns(const struct unrolled *pair, const struct guarded
            is_foreseen(pair, ir_start_of(loop->counter.phi));
 }
 
-bool ir_find_unrolled(struct ir_block *guard, struct unrolled *pair) {
+/* Whether a value from between the loops is used after them, other than by their join's phis. */
+static bool leaks_between(const struct ir_function *function, const struct guarded_loop *second) {
+    const struct ir_block *end = second->join;
+    if (!ir_dominates(second->guard, end))
+        return false;
+    IR_FOR_EACH_BLOCK (block, function) {
+        IR_FOR_EACH_VALUE (user, block) {
+            for (uint32_t i = 0; i < user->operand_count; i++)
+                if (user->operands[i]->block == second->guard &&
+                    ir_dominates(end, user->op == OP_PHI ? block->predecessors.items[i] : block))
+                    return true;
+        }
+    }
+    return false;
+}
+
+bool ir_find_unrolled(const struct ir_function *function, struct ir_block *guard,
+                      struct unrolled *pair) {
     struct guarded_loop first, second;
-    /* With a third way to the end, what lies between the loops can be used later only by its phis.
-     */
     if (!find_loop(guard, &first) || first.join->predecessors.count != 2 ||
-        count_loads(first.join) != 0 || !find_loop(first.join, &second) ||
-        ir_dominates(second.guard, second.join))
+        count_loads(first.join) != 0 || !find_loop(first.join, &second))
         return false;
     bool rest_is_first = count_loads(first.body) < count_loads(second.body);
     *pair = (struct unrolled){.rest = rest_is_first ? first : second,
@@ -265,5 +279,5 @@ bool ir_find_unrolled(struct ir_block *guard, struct unrolled *pair) {
     return pair->factor > 1 && pair->factor <= LARGEST_FACTOR &&
            count_loads(main->body) % count_loads(rest->body) == 0 &&
            has_foreseen_turns(pair, rest) && has_foreseen_turns(pair, main) &&
-           match_results(pair, rest_is_first ? main : rest);
+           match_results(pair, rest_is_first ? main : rest) && !leaks_between(function, &second);
 }

@@ -44,7 +44,8 @@ struct unrolled {
 };
 
 /* `guard` is the first loop's. */
-bool ir_find_unrolled(struct ir_block *guard, struct unrolled *pair);
+bool ir_find_unrolled(const struct ir_function *function, struct ir_block *guard,
+                      struct unrolled *pair);
 bool ir_find_counter(const struct ir_block *body, struct ir_value *value, struct counter *counter);
 
 /* Of a loop's phi. */

@@ -235,7 +235,7 @@ bool ir_reroll_loops(struct ir_routine *routine) {
     uint32_t count = 0;
     struct unrolled *pairs = ARENA_ARRAY(function->arena, struct unrolled, MOST_REROLLED);
     IR_FOR_EACH_BLOCK (block, function)
-        count += count < MOST_REROLLED && ir_find_unrolled(block, &pairs[count]) &&
+        count += count < MOST_REROLLED && ir_find_unrolled(function, block, &pairs[count]) &&
                  may_run_alone(routine->divergence, guesses, pairs[count].rest.body);
     /* From the last, since a change adds blocks between a guard and those that it dominates. */
     for (uint32_t i = count; i-- > 0;)

@@ -131,6 +131,7 @@ static void plan_values(struct routine_plan *r) {
     }
     plan_records(r);
     plan_columns(r);
+    plan_narrow_values(r);
     plan_chains(r);
     plan_solos(r);
 }

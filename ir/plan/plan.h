@@ -26,6 +26,7 @@ struct value_plan {
     struct access_plan *access; /* of a load, a store, an atomic or a prefetch */
     bool keeps_order;           /* of an access: see ir/plan/records.c */
     bool has_scalar_tests;      /* of a comparison, which they mostly settle for all lanes */
+    bool pairs_chunks;          /* see ir/plan/narrow.c */
     bool starts_stretch;        /* of a long chain: see ir/plan/chains.c */
 
     /* A group is a stretch of values that one loop over the lanes does: a copy, or fused gathers.

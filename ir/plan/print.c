@@ -44,6 +44,8 @@ static void print_block(FILE *output, const struct routine_plan *r, const struct
             print_access(output, value, plan->access);
         if (plan->has_scalar_tests)
             fprintf(output, "    %%%u has scalar tests\n", value->id);
+        if (plan->pairs_chunks)
+            fprintf(output, "    %%%u takes its vectors in pairs\n", value->id);
         if (plan->starts_stretch)
             fprintf(output, "    %%%u starts another stretch of its chain\n", value->id);
         if (plan->outlives_turn)

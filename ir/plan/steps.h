@@ -13,6 +13,7 @@ void plan_group(struct routine_plan *r, const struct ir_value *first);
 void plan_access(struct routine_plan *r, const struct ir_value *access);
 void plan_records(struct routine_plan *r);
 void plan_columns(struct routine_plan *r);
+void plan_narrow_values(struct routine_plan *r);
 void plan_chains(struct routine_plan *r);
 void plan_solos(struct routine_plan *r);
 void plan_guards(struct plan *plan);

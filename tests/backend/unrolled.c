@@ -7,14 +7,21 @@
 
 enum { BLOCKS = 4, THREADS = 64, ROWS = BLOCKS * THREADS, LONGEST_ROW = 23, WORDS = 8192 };
 
+/* What comes after both loops, for a row that is not empty. */
+enum ending { NO_ENDING, ADDS_ONE, ADDS_MIDDLE /* the sum as it was between the loops */ };
+
 static const struct pair {
-    bool is_rerolled;
     uint32_t remainder_mask, least_for_main;
     uint32_t skew;                      /* of the second loop's pointer, in words */
     uint32_t third_place, third_factor; /* of the main loop's third load and product */
+    enum ending ending;
+    bool is_rerolled;
 } pairs[] = {
-    {true, 3, 4, 0, 2, 3}, {true, 15, 4, 0, 2, 3}, {true, 3, 9, 0, 2, 3},  {true, 3, 1, 0, 2, 3},
-    {true, 7, 4, 0, 2, 3}, {true, 3, 4, 1, 2, 3},  {false, 3, 4, 0, 1, 3}, {false, 3, 4, 0, 2, 5},
+    {3, 4, 0, 2, 3, NO_ENDING, true},  {15, 4, 0, 2, 3, NO_ENDING, true},
+    {3, 9, 0, 2, 3, NO_ENDING, true},  {3, 1, 0, 2, 3, NO_ENDING, true},
+    {7, 4, 0, 2, 3, NO_ENDING, true},  {3, 4, 1, 2, 3, NO_ENDING, true},
+    {3, 4, 0, 1, 3, NO_ENDING, false}, {3, 4, 0, 2, 5, NO_ENDING, false},
+    {3, 4, 0, 2, 3, ADDS_ONE, true},   {3, 4, 0, 2, 3, ADDS_MIDDLE, false},
 };
 
 #define STEP(place, factor)                                                              \
@@ -43,14 +50,16 @@ static char *module_text(const struct pair *pair, bool rest_is_first) {
     return format_text(
         ".version 8.0\n.target sm_86\n.address_size 64\n"
         ".entry k(.param .u64 s, .param .u64 w, .param .u64 o) {\n"
-        ".reg .pred q; .reg .b32 t, j, k, n, r, x, end, stop, sum; .reg .b64 a, p, words;\n"
+        ".reg .pred q; .reg .b32 t, j, k, n, r, x, end, stop, sum, middle; .reg .b64 a, p, words;\n"
         "mov.u32 t, %%tid.x; mov.u32 x, %%ctaid.x; mad.lo.u32 t, x, 64, t; ld.param.u64 a, [s];"
         "ld.param.u64 words, [w]; mad.wide.u32 a, t, 4, a; ld.global.u32 j, [a];"
         "ld.global.u32 end, [a+4]; mov.u32 sum, t; setp.le.s32 q, end, j; @q bra done;\n"
-        "sub.u32 n, end, j; and.b32 r, n, %u; sub.u32 stop, end, r;\n%s\n%s\n"
+        "sub.u32 n, end, j; and.b32 r, n, %u; sub.u32 stop, end, r;\n%s\nmov.u32 middle, "
+        "sum;\n%s\n%s\n"
         "done: ld.param.u64 a, [o]; mad.wide.u32 a, t, 8, a; st.global.v2.u32 [a], {sum, j}; }",
         pair->remainder_mask, rest_is_first ? remainder_text(0) : main_text(pair, 0, "stop"),
-        rest_is_first ? main_text(pair, pair->skew, "end") : remainder_text(pair->skew));
+        rest_is_first ? main_text(pair, pair->skew, "end") : remainder_text(pair->skew),
+        (const char *[]){"", "add.u32 sum, sum, 1;", "add.u32 sum, sum, middle;"}[pair->ending]);
 }
 
 struct row {
@@ -76,12 +85,18 @@ static void run_main(const struct pair *pair, uint32_t skew, uint32_t bound, str
 static struct row run_row(const struct pair *pair, bool rest_is_first, struct row row,
                           uint32_t end) {
     uint32_t length = end - row.next, rest = length & pair->remainder_mask;
+    if (length == 0)
+        return row;
     if (rest_is_first)
         run_remainder(rest, 0, &row);
+    uint32_t middle = row.sum;
     if (length >= pair->least_for_main)
         run_main(pair, rest_is_first ? pair->skew : 0, rest_is_first ? end : end - rest, &row);
-    if (!rest_is_first)
+    if (!rest_is_first) {
+        middle = row.sum;
         run_remainder(rest, pair->skew, &row);
+    }
+    row.sum += pair->ending == ADDS_MIDDLE ? middle : pair->ending == ADDS_ONE;
     return row;
 }
 
