@@ -17,11 +17,15 @@ static LLVMValueRef home_of(struct emitter *e, const struct ir_value *value, uin
     struct value_state *state = &e->values[value->id];
     if (!e->own->values[value->id].outlives_turn)
         return slots_for(e, value, &state->homes)[part];
-    if (state->homes == NULL)
-        state->homes = ARENA_ARRAY(e->arena, LLVMValueRef, part_count(e, value));
-    if (state->homes[part] == NULL)
-        state->homes[part] = new_gang_array(e, part_type(e, value, part));
-    return own_element(e, state->homes[part]);
+    LLVMTypeRef types[2 * MOST_PIECES];
+    for (uint32_t i = 0; i < part_count(e, value); i++)
+        types[i] = part_type(e, value, i);
+    LLVMTypeRef all_parts = LLVMStructTypeInContext(e->context, types, part_count(e, value), false);
+    if (state->homes == NULL) {
+        state->homes = ARENA_NEW(e->arena, LLVMValueRef);
+        state->homes[0] = new_gang_array(e, all_parts);
+    }
+    return LLVMBuildStructGEP2(e->b, all_parts, own_element(e, state->homes[0]), part, "");
 }
 
 void import_value(struct emitter *e, const struct ir_value *value) {

@@ -55,8 +55,9 @@ static LLVMValueRef pick_known_lanes(struct emitter *e, const struct ir_value *s
 static void shuffle_pieces(struct emitter *e, const struct ir_value *value) {
     struct lane_reader sources = prepare_lanes(e, value->operands[0]);
     LLVMValueRef *bases = define(e, value)->parts;
-    for (uint32_t i = 0; i < MOST_PIECES; i++) {
-        LLVMValueRef from = lane_of(e, value->operands[1], i * shape_piece_length(MOST_PIECES));
+    uint32_t pieces = shape_of(e, value)->pieces;
+    for (uint32_t i = 0; i < pieces; i++) {
+        LLVMValueRef from = lane_of(e, value->operands[1], i * shape_piece_length(pieces));
         bases[i] = read_lane(e, sources, binary_constant(e, LLVMAnd, from, WARP_SIZE - 1));
     }
 }
@@ -158,7 +159,8 @@ void emit_collective(struct emitter *e, const struct ir_value *value) {
         define_as(e, value, e->mask);
     else if (value->op == OP_TRANSPOSE)
         emit_transpose(e, value);
-    else if (value->op == OP_SHUFFLE && shape_of(e, value)->pieces == MOST_PIECES)
+    else if (value->op == OP_SHUFFLE && !is_varying(e, value) &&
+             !is_uniform(e, value->operands[0]) && !is_uniform(e, value->operands[1]))
         shuffle_pieces(e, value);
     else if (value->op == OP_SHUFFLE)
         shuffle_lanes(e, value);

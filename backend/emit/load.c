@@ -202,8 +202,27 @@ static void load_narrow_elements(struct emitter *e, const struct ir_value *load,
     }
 }
 
+/* What a vector holds past its last wanted word is within the margin. */
+static void load_cover(struct emitter *e, const struct ir_value *load, const struct load *l) {
+    const struct cover *cover = &l->layout->cover;
+    LLVMValueRef first = run_pointer(e, load, &l->layout->runs[0], false), vectors[MOST_CHUNKS];
+    for (uint32_t i = 0; i < MOST_CHUNKS; i++)
+        vectors[i] = i >= cover->count ? vectors[0]
+                                       : load_from(e, load, LLVMVectorType(e->i32, COVER_LENGTH),
+                                                   byte_offset(e, first, cover->starts[i]));
+    LLVMValueRef words = concatenate(e, vectors, MOST_CHUNKS);
+    for (size_t i = 0; i < e->width.chunk_count; i++)
+        write_slot(e, l->slots[0][i],
+                   shuffle(e, words, NULL, &cover->places[i * e->width.chunk_length],
+                           e->width.chunk_length));
+}
+
 static void load_runs(struct emitter *e, const struct ir_value *load, void *state) {
     const struct load *l = state;
+    if (l->layout->cover.count != 0) {
+        load_cover(e, load, l);
+        return;
+    }
     if (!l->skips_idle_runs && has_one_narrow_element_each(load, l->layout)) {
         load_narrow_elements(e, load, l);
         return;

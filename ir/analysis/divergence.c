@@ -89,6 +89,17 @@ static bool shuffles_by_pieces(struct analysis *a, const struct ir_value *value)
            !has_uniform_result(a, value) && shape_is_flat(operand_shape(a, value, 1), MOST_PIECES);
 }
 
+/* Such an address is mostly linear, and the lanes that it goes to are known. */
+static void keep_offsets(struct analysis *a, const struct ir_value *value, struct shape *shape) {
+    const struct shape *source = operand_shape(a, value, 0), *lanes = operand_shape(a, value, 1);
+    if (source->kind != SHAPE_LINEAR || source->pieces != 1 || source->extension != NULL ||
+        !shape_is_known(lanes, I32))
+        return;
+    *shape = *source;
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+        shape->offsets[lane] = source->offsets[lanes->offsets[lane] % WARP_SIZE];
+}
+
 static void update_shape(struct analysis *a, const struct ir_value *value) {
     for (uint32_t i = 0; i < value->operand_count; i++)
         operand_shape(a, value, i);
@@ -112,6 +123,7 @@ static void update_shape(struct analysis *a, const struct ir_value *value) {
     } else if (shuffles_by_pieces(a, value)) {
         shape = uniform;
         shape.pieces = MOST_PIECES;
+        keep_offsets(a, value, &shape);
     } else {
         shape = has_uniform_result(a, value) ? uniform : varying;
     }

@@ -19,6 +19,7 @@ struct facts {
     bool is_unused_for_nan; /* nothing uses the value when its first operand is a NaN */
     bool stores_float;      /* see ir/math/shared_floats.c */
     uint32_t use_count;
+    struct ir_value *mended; /* for the latest use that needed it */
 };
 
 static bool keeps_size(const struct ir_value *x) {
@@ -102,6 +103,8 @@ static unsigned find_reading(const struct facts *facts, const struct ir_value *u
     case OP_TRUNC:
     case OP_HIGH:
         return own->is_read;
+    case OP_ADD:
+        return own->is_unused_for_nan ? AS_F32 : AS_BITS;
     case OP_AND:
     case OP_OR:
     case OP_XOR:
@@ -167,6 +170,18 @@ static void find_unused_sign(struct facts *facts, const struct ir_value *choice)
         }
 }
 
+/* Rounding by hand, as to tf32, ends in: x is finite ? x + half a unit : x. */
+static void find_unused_rounding(struct facts *facts, const struct ir_value *choice) {
+    const struct ir_value *test = choice->operands[0];
+    if (test->op != OP_FCOMPARE)
+        return;
+    const struct ir_value *x = test->operands[0];
+    const struct ir_value *arm = choice->operands[(test->mode & FLOAT_UNORDERED) != 0 ? 2 : 1];
+    if (arm->op == OP_ADD && arm->operands[0] == (x->op == OP_FABS ? x->operands[0] : x) &&
+        arm->operands[1]->op == OP_CONSTANT && facts[arm->id].use_count == 1)
+        facts[arm->id].is_unused_for_nan = true;
+}
+
 static void spread_readings(const struct ir_function *function, struct facts *facts) {
     ir_value_list work = {0};
     IR_FOR_EACH_BLOCK (block, function) {
@@ -176,9 +191,12 @@ static void spread_readings(const struct ir_function *function, struct facts *fa
                 facts[value->operands[i]->id].use_count++;
         }
     }
-    for (uint32_t i = 0; i < work.count; i++)
-        if (work.items[i]->op == OP_SELECT)
-            find_unused_sign(facts, work.items[i]);
+    for (uint32_t i = 0; i < work.count; i++) {
+        if (work.items[i]->op != OP_SELECT)
+            continue;
+        find_unused_sign(facts, work.items[i]);
+        find_unused_rounding(facts, work.items[i]);
+    }
     while (work.count > 0) {
         const struct ir_value *user = ARRAY_POP(work);
         for (uint32_t i = 0; i < user->operand_count; i++) {
@@ -212,14 +230,19 @@ static bool needs_mending(const struct facts *facts, const struct ir_value *user
            (find_reading(facts, user, index) & ~AS_F32) != 0;
 }
 
-static void mend_operands(struct ir_function *function, const struct facts *facts,
+static void mend_operands(struct ir_function *function, struct facts *facts,
                           struct ir_value *user) {
     for (uint32_t i = 0; i < user->operand_count; i++) {
         if (!needs_mending(facts, user, i))
             continue;
         struct ir_builder b = ir_builder_before(
             function, user->op == OP_PHI ? user->block->predecessors.items[i]->last : user);
-        user->operands[i] = ir_canonical_if_nan(&b, user->operands[i], user->operands[i]);
+        struct ir_value *x = user->operands[i], *mended = facts[x->id].mended;
+        if (mended == NULL || mended->block != b.block)
+            mended = ir_canonical_if_nan(&b, x, x);
+        user->operands[i] = mended;
+        /* One for a phi stands at the end of its block, after uses that may be yet to come. */
+        facts[x->id].mended = user->op != OP_PHI ? mended : NULL;
     }
 }
 

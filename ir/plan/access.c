@@ -186,6 +186,16 @@ static bool use_vectors(const struct choice *c) {
     return true;
 }
 
+static bool use_cover(const struct choice *c) {
+    if (c->plan->layout == NULL || possible_lanes(c) != UINT32_MAX ||
+        c->r->plan->used_lanes != WARP_SIZE)
+        return false;
+    c->plan->layout->cover = plan_cover(c->r, c->access);
+    if (c->plan->layout->cover.count != 0)
+        choose_runs(c);
+    return c->plan->layout->cover.count != 0;
+}
+
 /* Linear addresses need no indexes, and so are as fast lane by lane. */
 static bool use_hardware(const struct choice *c) {
     const struct plan_target *target = &c->r->plan->target;
@@ -250,6 +260,7 @@ static const struct access_rule {
     {"guesses", OPTIMISE_GUESSES, test_guess},
     {"outline", OPTIMISE_OUTLINE, outline_slow_path},
     {"vectors", OPTIMISE_VECTORS, use_vectors},
+    {"covers", OPTIMISE_COVERS, use_cover},
     {"hardware-gathers", OPTIMISE_HARDWARE_GATHERS, use_hardware},
     {"unroll", OPTIMISE_UNROLL, unroll_lanes},
     {"gathers", OPTIMISE_GATHERS, call_routine},

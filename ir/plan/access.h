@@ -18,6 +18,7 @@ struct address_plan {
     bool is_signed;
 };
 
+enum { COVER_LENGTH = 8 };    /* in words */
 enum { QUAD = 4, PAIRS = 4 }; /* the words of 16 bytes, and the pairs of lanes in a run of 8 */
 
 /* How a run of lanes with linear addresses lies in memory, in elements from the lowest address. */
@@ -30,7 +31,16 @@ struct run {
     bool lies_in_pairs; /* a load's words are far apart, but for each two lanes lie in one quad */
 };
 
+/* A few vectors of shared memory that hold all the lanes' words, as for a tensor core's fragment.
+ */
+struct cover {
+    uint32_t count;              /* 0 if there is none */
+    int64_t starts[MOST_CHUNKS]; /* in bytes, from the first lane's address */
+    uint32_t places[WARP_SIZE];  /* of each lane's word, with the vectors side by side */
+};
+
 struct layout {
+    struct cover cover; /* of a load that is not compact */
     struct run runs[MOST_PIECES];
     uint32_t run_count;
     bool is_contiguous, is_compact; /* of all runs; compact means that each has an extent */

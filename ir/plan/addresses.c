@@ -104,6 +104,31 @@ struct layout plan_layout(const struct routine_plan *r, const struct ir_value *a
     return layout;
 }
 
+struct cover plan_cover(const struct routine_plan *r, const struct ir_value *load) {
+    const struct shape *shape = ir_shape_of(r->divergence, load->operands[0]);
+    struct cover cover = {0};
+    if (load->op != OP_LOAD || load->space != SPACE_SHARED || load->type != I32 ||
+        load->count != 1 || load->order != ORDER_WEAK || shape->pieces != 1)
+        return cover;
+    for (uint32_t uncovered = UINT32_MAX; uncovered != 0; cover.count++) {
+        int64_t start = INT64_MAX;
+        for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+            if ((uncovered >> lane & 1) != 0)
+                start = MIN_OF(start, shape_distance(shape, I32, 0, lane));
+        if (cover.count == MOST_CHUNKS || start % 4 != 0)
+            return (struct cover){0};
+        cover.starts[cover.count] = start;
+        for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
+            uint64_t offset = (uint64_t)(shape_distance(shape, I32, 0, lane) - start);
+            if (offset % 4 == 0 && offset / 4 < COVER_LENGTH) {
+                cover.places[lane] = cover.count * COVER_LENGTH + (uint32_t)offset / 4;
+                uncovered &= ~(1U << lane);
+            }
+        }
+    }
+    return cover;
+}
+
 bool find_sources(const struct ir_value *store, const struct run *run, uint32_t *sources) {
     if (run->extent == 0 || run->extent > run->length * store->count)
         return false;

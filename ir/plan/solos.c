@@ -48,7 +48,8 @@ static bool can_run_alone(const struct ir_value *value) {
 
 static bool is_scattered(const struct routine_plan *r, const struct ir_value *access) {
     const struct access_plan *plan = r->values[access->id].access;
-    return plan->layout != NULL ? !plan->layout->is_compact : plan->full != METHOD_GUESSED;
+    return plan->layout != NULL ? !plan->layout->is_compact && plan->layout->cover.count == 0
+                                : plan->full != METHOD_GUESSED;
 }
 
 /* A solo costs the vector code some registers. Plain arithmetic with one way out, as in a fractal,

@@ -19,6 +19,7 @@ void plan_solos(struct routine_plan *r);
 void plan_guards(struct plan *plan);
 
 struct layout plan_layout(const struct routine_plan *r, const struct ir_value *access);
+struct cover plan_cover(const struct routine_plan *r, const struct ir_value *load);
 struct address_plan plan_address(const struct routine_plan *r, const struct ir_value *access);
 
 static inline bool plan_allows(const struct routine_plan *r, enum ir_optimisation rule) {
