@@ -98,9 +98,11 @@ static void describe_vectors(struct target *target) {
 
 static void choose_target(void) {
     static const char *const options[] = {
-        "heddle", "-post-RA-scheduler=false", /* an out-of-order CPU gains nothing from it */
+        "heddle",
+        "-post-RA-scheduler=false", /* an out-of-order CPU gains nothing from it */
         "-experimental-debug-variable-locations=false", /* it is slow even with no variables */
         "-cgpp-huge-func=0", /* else CodeGenPrepare starts a function again after each change */
+        "-x86-experimental-pref-innermost-loop-alignment=5", /* a short loop lies in one line */
     };
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
     LLVMInitializeX86TargetInfo();
