@@ -38,6 +38,8 @@ static const struct pass passes[] = {
     {"frames",       IR_SSA,    IR_SSA,    .on_program = ir_lay_out_frames},
 
     {"variants",     IR_TIDY,   IR_TIDY,   .on_kernel = ir_fix_values, OPTIONAL(VARIANTS)},
+    {"short-loops",  IR_TIDY,   IR_TIDY,   .on_each = ir_unroll_short_loops, OPTIONAL(SHORT_LOOPS), WIDE,
+                                           .not_with = SPECIALISE_CHECK | SPECIALISE_COUNT},
     {"retests",      IR_TIDY,   IR_SSA,    .on_each = ir_skip_retests, OPTIONAL(RETESTS), WIDE},
     {"quotients",    IR_TIDY,   IR_SSA,    .on_each = ir_recover_quotients,
                      OPTIONAL(QUOTIENTS), WIDE},
@@ -53,7 +55,6 @@ static const struct pass passes[] = {
                      OPTIONAL(SMALL_TABLES), .not_with = SPECIALISE_DEBUG | SPECIALISE_CHECK},
     {"flatten",      IR_TIDY,   IR_TIDY,   .on_each = ir_flatten_short_branches,
                      OPTIONAL(FLATTEN), .not_with = SPECIALISE_DEBUG},
-    {"shuffles",     IR_TIDY,   IR_SSA,    .on_each = ir_unroll_shuffles, OPTIONAL(SHUFFLE_LOOPS), WIDE},
     {"peel",         IR_TIDY,   IR_TIDY,   .on_kernel = ir_peel_cut_warps, OPTIONAL(PEEL), WIDE,
                                            .not_with = SPECIALISE_CHECK | SPECIALISE_COUNT},
     {"flags",        IR_TIDY,   IR_SSA,    .on_each = ir_turn_flags_into_predicates,

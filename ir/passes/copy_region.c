@@ -1,4 +1,4 @@
-/* Copies the blocks that one dominates, so that a pass can send some threads through the copy. */
+/* Copies some of a function's blocks, so that a pass can send some threads through the copy. */
 #include "ir/passes/passes.h"
 
 struct copier {
@@ -21,7 +21,7 @@ static void link_copy(const struct copier *c, const struct ir_block *block) {
                    c->blocks[block->predecessors.items[i]->index]);
     for (uint32_t i = 0; i < block->successor_count; i++) {
         struct ir_block *next = block->successors[i];
-        if (c->blocks[next->index] != NULL) {
+        if (c->blocks[next->index] != NULL && next != c->first) {
             copy->successors[copy->successor_count++] = c->blocks[next->index];
             continue;
         }
@@ -36,7 +36,6 @@ static void link_copy(const struct copier *c, const struct ir_block *block) {
 }
 
 struct ir_block *ir_copy_region(struct ir_function *function, ir_block_list region) {
-    ir_resolve_function(function);
     struct copier c = {function, region.items[0],
                        ARENA_ARRAY(function->arena, struct ir_block *, function->blocks.count),
                        ARENA_ARRAY(function->arena, struct ir_value *, function->value_count),

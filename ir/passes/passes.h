@@ -18,9 +18,9 @@ bool ir_note_accumulator_uses(struct ir_routine *routine);
 bool ir_return_from_exits(struct ir_program *program);
 bool ir_lay_out_frames(struct ir_program *program);
 bool ir_fix_values(struct ir_routine *kernel);
+bool ir_unroll_short_loops(struct ir_routine *routine);
 bool ir_recover_quotients(struct ir_routine *routine);
 bool ir_apply_ranges(struct ir_routine *routine);
-bool ir_unroll_shuffles(struct ir_routine *routine);
 bool ir_peel_cut_warps(struct ir_routine *kernel);
 bool ir_read_snapshots(struct ir_routine *kernel);
 bool ir_mend_nans(struct ir_routine *routine);
@@ -68,8 +68,9 @@ void ir_remove_dead_values(struct ir_function *function);
 uint32_t ir_keep_in_variable(struct ir_function *function, struct ir_value *value);
 void ir_phis_to_variables(struct ir_function *function, struct ir_block *block);
 void ir_mend_ssa(struct ir_function *function);
-/* `region` is a block with one predecessor, and then all that it dominates. Returns that block's
- * copy, to which no edge leads yet. The copies leave by the same edges. */
+/* The first of `region` has no phis, and is the only way into it. Returns that block's copy, to
+ * which no edge leads yet. The copies leave by the same edges, and one back to the first counts as
+ * such. */
 struct ir_block *ir_copy_region(struct ir_function *function, ir_block_list region);
 
 /* Whether the block ends in a fault, so that no thread gets past it. */

@@ -75,6 +75,7 @@ static void peel(const struct ir_routine *kernel, struct ir_block *head, uint32_
     struct ir_function *function = kernel->function;
     struct ir_block *first = head->successors[side], *other = head->successors[1 - side];
     ir_phis_to_variables(function, other);
+    ir_resolve_function(function);
     struct ir_block *copy = ir_copy_region(function, region);
     struct ir_block *by_warp = ir_block_new(function), *by_lane = ir_block_new(function);
     struct ir_builder b = {function, head, NULL, head->last->location};

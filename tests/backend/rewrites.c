@@ -92,13 +92,19 @@ static const struct float_case {
     {ODD_NAN THROUGH_SHARED "ld.shared.u16 h, [n+2]; cvt.u32.u16 x, h;", 0x7fff},
     {ODD_NAN THROUGH_SHARED "atom.shared.or.b32 x, [n], 0;", 0x7fffffff},
     {ODD_NAN THROUGH_SHARED "shfl.sync.bfly.b32 x, x, 1, 31, -1;", 0x7fffffff},
+    /* Rounding by hand adds to the bits of what is finite, or else to those of the NaN. */
+    {ODD_NAN
+     "abs.f32 n, y; setp.equ.f32 p, n, 0f7F800000; add.u32 x, y, 4096; selp.b32 x, y, x, p;",
+     0x7fffffff},
+    {ODD_NAN "abs.f32 n, y; setp.eq.f32 p, n, 0f7F800000; add.u32 x, y, 4096; selp.b32 x, y, x, p;",
+     0x80000fff},
     {TINY THROUGH_SHARED, 0},
     {TINY THROUGH_SHARED "mul.ftz.f32 x, x, 0f7E000000;", 0},
     {TINY THROUGH_SHARED "mul.f32 x, x, 0f7E000000;", 0},
     {TINY THROUGH_SHARED "max.ftz.f32 x, x, 0f00000000;", 0},
 };
 
-START_TEST(a_float_in_shared_memory_has_the_gpus_bits_wherever_they_show) {
+START_TEST(a_float_has_the_gpus_bits_wherever_they_show) {
     const uint32_t *found = run_blocks(float_cases[_i].body, 1, NULL, NULL);
     for (uint32_t t = 0; t < THREADS; t++)
         ck_assert_uint_eq(found[t], float_cases[_i].bits);
@@ -128,6 +134,72 @@ START_TEST(a_loop_of_shuffles_takes_each_of_its_turns) {
     }
     for (uint32_t t = 0; t < THREADS; t++)
         ck_assert_uint_eq(found[t], x[t] * 7 + y[t]);
+}
+END_TEST
+
+/* The loop may end early, and what it has computed last is used after it. */
+START_TEST(a_tree_of_sums_takes_each_of_its_turns) {
+    uint32_t last = 1U << _i, sums[THREADS], *limit = buffer_before_guard(&last, sizeof last);
+    const uint32_t *found =
+        run_blocks("{ .reg .b32 own, far, last; ld.global.u32 last, [in]; mov.u32 own, tile;"
+                   "mad.lo.u32 own, t, 4, own; st.shared.u32 [own], t; mov.u32 n, %ntid.x;"
+                   "again: bar.sync 0; shr.u32 n, n, 1; setp.ge.u32 p, t, n; @p bra idle;"
+                   "mad.lo.u32 far, n, 4, own; ld.shared.u32 y, [far]; mad.lo.u32 x, x, 3, y;"
+                   "st.shared.u32 [own], x; idle: setp.eq.u32 p, n, last; @p bra end;"
+                   "setp.gt.u32 p, n, 1; @p bra again; end: mad.lo.u32 x, n, 1000, x; }",
+                   1, limit, NULL);
+    for (uint32_t t = 0; t < THREADS; t++)
+        sums[t] = t;
+    uint32_t n = THREADS;
+    do {
+        n /= 2;
+        for (uint32_t t = 0; t < n; t++)
+            sums[t] = sums[t] * 3 + sums[t + n];
+    } while (n != last && n > 1);
+    for (uint32_t t = 0; t < THREADS; t++)
+        ck_assert_uint_eq(found[t], sums[t] + n * 1000);
+}
+END_TEST
+
+/* Lane l reads the word at (l % 4) * across + (l / 4) * along, as for a tensor core's fragment. */
+static const struct fragment_case {
+    uint32_t across, along;
+} fragment_cases[] = {{32, 1}, {33, 1}, {40, 1}, {36, 2}, {9, 1}, {1, 4}};
+
+START_TEST(scattered_words_of_shared_memory_reach_their_lanes) {
+    struct fragment_case c = fragment_cases[_i];
+    const uint32_t *found = run_blocks(
+        format_text(
+            "mov.u32 n, tile; mad.lo.u32 y, t, 4, n; mul.lo.u32 x, t, t; st.shared.u32 [y], x;"
+            "bar.sync 0; and.b32 y, t, 3; mad.lo.u32 n, y, %u, n; bfe.u32 y, t, 2, 3;"
+            "mad.lo.u32 n, y, %u, n; ld.shared.u32 x, [n];",
+            4 * c.across, 4 * c.along),
+        1, NULL, NULL);
+    for (uint32_t t = 0; t < THREADS; t++) {
+        uint32_t place = t % 4 * c.across + t % 32 / 4 * c.along;
+        ck_assert_uint_eq(found[t], (uint32_t)(place * place));
+    }
+}
+END_TEST
+
+/* In words. Each two lanes read two words each from a record, and nothing follows the last. */
+static const uint32_t record_sizes[] = {4, 5, 6, 9, 10, 40, 84, 90};
+
+START_TEST(pairs_of_lanes_read_their_records) {
+    static uint32_t words[THREADS / 2 * 90];
+    uint32_t size = record_sizes[_i], count = (THREADS / 2 - 1) * size + 4;
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = i * 2654435761U;
+    const uint32_t *found = run_blocks(
+        format_text(
+            "shr.u32 n, t, 1; mad.wide.u32 a, n, %u, in; and.b32 n, t, 1; mad.wide.u32 a, n, 8, a;"
+            "ld.global.u32 x, [a]; ld.global.u32 y, [a+4]; mad.lo.u32 x, x, 3, y;",
+            4 * size),
+        1, buffer_before_guard(words, count * sizeof *words), NULL);
+    for (size_t t = 0; t < THREADS; t++) {
+        const uint32_t *own = &words[t / 2 * size + t % 2 * 2];
+        ck_assert_uint_eq(found[t], own[0] * 3 + own[1]);
+    }
 }
 END_TEST
 
@@ -162,8 +234,10 @@ END_TEST
 void add_tests(Suite *suite) {
     add_loop_test(suite, a_warp_that_a_bound_cuts_reads_only_its_own_records, 2 * COUNT_OF(bounds));
     add_loop_test(suite, a_kept_column_gives_way_to_the_threads_own_store, 4);
-    ADD_TABLE_TEST(suite, a_float_in_shared_memory_has_the_gpus_bits_wherever_they_show,
-                   float_cases);
+    ADD_TABLE_TEST(suite, a_float_has_the_gpus_bits_wherever_they_show, float_cases);
     add_loop_test(suite, a_loop_of_shuffles_takes_each_of_its_turns, 10);
+    add_loop_test(suite, a_tree_of_sums_takes_each_of_its_turns, 8);
+    ADD_TABLE_TEST(suite, scattered_words_of_shared_memory_reach_their_lanes, fragment_cases);
+    ADD_TABLE_TEST(suite, pairs_of_lanes_read_their_records, record_sizes);
     ADD_TEST(suite, a_strided_sum_of_records_keeps_each_part);
 }
