@@ -1,7 +1,6 @@
 #include "ir/analysis/strides.h"
 
 #include "ir/flow.h"
-
 #include "ir/fold.h"
 
 enum { LARGEST_ADDRESS = 64 }; /* in operations */

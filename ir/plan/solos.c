@@ -6,8 +6,8 @@
  * two are timed (runtime/exec/trials.c).
  *
  * A solo runs from the end of a head block to the start of a join. It writes nothing that another
- * lane could read, so the order of the lanes can't be seen. The one exception is the atomics of a
- * probe (ir/passes/probes.c), whose lanes compete for places in any order. */
+ * lane could read, so the order of the lanes can't be seen. The one exception is the atomics in and
+ * right after a probe (ir/passes/probes.c), whose lanes compete for places in any order. */
 #include "ir/plan/steps.h"
 
 enum {

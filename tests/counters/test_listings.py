@@ -18,7 +18,7 @@ def same_code_everywhere(monkeypatch):
 
 
 def without_registers(listing):
-    return re.sub(r"%\w+", "%", listing)
+    return re.sub(r"%[\w.]+", "%", listing)
 
 
 def test_the_samples_listings_are_true(heddle):
