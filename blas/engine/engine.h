@@ -48,8 +48,12 @@ static inline struct vector_lengths vector_lengths_of(const struct call *call) {
     return lengths;
 }
 
-/* CBLAS finds a vector's elements with an `int` that counts real numbers, two to a complex one. */
-static inline bool has_far_vector(const struct call *call) {
+/* OpenBLAS's complex dot, gemv and hemv read up to a stride past the end of a vector. And CBLAS
+ * finds a vector's elements with an `int` that counts real numbers, two to a complex one. */
+static inline bool needs_compact_vectors(const struct call *call) {
+    if (is_complex(call->a.type) && (call->routine == ROUTINE_HEMV ||
+                                     (call->routine == ROUTINE_GEMV && call->op_a == CUBLAS_OP_N)))
+        return true;
     struct vector_lengths lengths = vector_lengths_of(call);
     return MAX_OF(lengths.x * imaxabs(call->x.step), lengths.y * imaxabs(call->y.step)) >
            INT_MAX / 2;

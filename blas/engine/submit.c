@@ -17,6 +17,9 @@ void heddle_blas_begin(struct call *call, const char *name, enum routine routine
     call->routine = routine;
 }
 
+/* The elements past the end of a compact vector that OpenBLAS may read. */
+enum { READ_AHEAD = 4 };
+
 static bool has_unread_scalars(const struct call *call) {
     return is_unread(&call->alpha) || is_unread(&call->beta);
 }
@@ -102,8 +105,9 @@ static enum status run_family(const void *payload) {
         if (is_half(call->a.type))
             return run_mixed_gemv(call);
         return run_typed(call, FOR_TYPE(run_level2, call->a.type),
-                         has_far_vector(call) ? scratch_size(call->m + call->n, 2, call->a.type)
-                                              : 0);
+                         needs_compact_vectors(call)
+                             ? scratch_size(call->m + call->n + READ_AHEAD, 2, call->a.type)
+                             : 0);
     case FAMILY_LEVEL3:
         return run_typed(call, FOR_TYPE(run_level3, call->a.type), 0);
     case FAMILY_QR:

@@ -9,8 +9,9 @@
 
 enum { SCRATCH_ALIGNMENT = 64 };
 
-/* OpenBLAS's complex gemv reads one stride past the end of its vector, which LAPACK often takes
- * from a row of scratch. A stride there is a side of one of the call's matrices, or its step. */
+/* OpenBLAS's complex dot and gemv read one stride past the end of a vector, which LAPACK often
+ * takes from a row of scratch. A stride there is a side of one of the call's matrices, or its step.
+ */
 static int64_t longest_stride(const struct item *item, int64_t count) {
     int64_t longest = 1;
     for (const struct matrix *m = item->matrices; m < item->matrices + MATRIX_COUNT; m++) {
@@ -42,14 +43,65 @@ void copy_matrix(const struct matrix *to, const struct matrix *from) {
         memcpy(element_at(to, 0, column), element_at(from, 0, column), to->rows * to->element_size);
 }
 
+static void copy_part(const struct item *item, const struct matrix *to, const struct matrix *from,
+                      enum part part) {
+    for (int64_t column = 0; to->address != NULL && column < to->columns; column++) {
+        struct row_range rows = rows_in_part(item->call, from, part, column);
+        memcpy(element_at(to, rows.first, column), element_at(from, rows.first, column),
+               (rows.end - rows.first) * to->element_size);
+    }
+}
+
 struct matrix copy_to_scratch(struct item *item, const struct matrix *matrix) {
     struct matrix copy = take_scratch(item, SCRATCH_A, matrix->rows, matrix->columns, matrix->type);
-    for (int64_t column = 0; copy.address != NULL && column < copy.columns; column++) {
-        struct row_range rows = rows_in_part(item->call, matrix, matrix->reads, column);
-        memcpy(element_at(&copy, rows.first, column), element_at(matrix, rows.first, column),
-               (rows.end - rows.first) * copy.element_size);
-    }
+    copy_part(item, &copy, matrix, matrix->reads);
     return copy;
+}
+
+/* Whether LAPACK takes a vector from a row that ends in the matrix's last column. */
+static bool is_read_past(const struct item *item, enum matrix_index index) {
+    const struct matrix *matrix = &item->matrices[index];
+    if (!is_complex(item->type) || matrix->address == NULL || matrix->writes == PART_NONE)
+        return false;
+    switch (item->call->routine) {
+    case SOLVER_POTRI:
+    case SOLVER_LAUUM:
+    case SOLVER_SYTRD:
+    case SOLVER_SYEV:
+    case SOLVER_SYGV:
+        return index == A && item->call->fill == CUBLAS_FILL_MODE_UPPER;
+    case SOLVER_GEBRD:
+    case SOLVER_ORGBR:
+    case SOLVER_GESVDJ:
+        return index == A;
+    default:
+        return item->call->routine == SOLVER_GESVD;
+    }
+}
+
+static void use_copy(struct item *item, enum matrix_index index, enum scratch_index scratch) {
+    struct matrix *matrix = &item->matrices[index];
+    if (!is_read_past(item, index))
+        return;
+    struct matrix copy = take_scratch(item, scratch, matrix->rows, matrix->columns, matrix->type);
+    copy_part(item, &copy, matrix, PART_ALL);
+    matrix->address = copy.address;
+    matrix->step = copy.step;
+}
+
+static void copy_back(const struct item *item, enum matrix_index index, const struct matrix *own) {
+    if (item->status == STATUS_OK && item->matrices[index].address != own->address)
+        copy_part(item, own, &item->matrices[index], own->writes);
+}
+
+void run_within_bounds(struct item *item, item_function *function) {
+    struct matrix a = item->matrices[A], v = item->matrices[V];
+    use_copy(item, A, SCRATCH_FOR_A);
+    use_copy(item, V, SCRATCH_FOR_V);
+    if (item->status == STATUS_OK)
+        function(item);
+    copy_back(item, A, &a);
+    copy_back(item, V, &v);
 }
 
 void fill_matrix(const struct matrix *matrix, double value) {

@@ -15,6 +15,8 @@ enum scratch_index {
     SCRATCH_U,
     SCRATCH_V,
     SCRATCH_VALUES,
+    SCRATCH_FOR_A,
+    SCRATCH_FOR_V,
     SCRATCH_COUNT,
 };
 
@@ -84,5 +86,8 @@ struct row_range rows_in_part(const struct solver_call *call, const struct matri
 typedef void item_function(struct item *item);
 #define AS_DECLARATION(id, function, ...) item_function function;
 SOLVER_ROUTINES(AS_DECLARATION)
+
+/* Runs the function, on copies of those matrices that OpenBLAS would read past. */
+void run_within_bounds(struct item *item, item_function *function);
 
 #endif

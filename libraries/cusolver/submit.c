@@ -86,7 +86,7 @@ static void run_items(void *data, uint64_t first, uint64_t count) {
         for (enum matrix_index matrix = A; matrix < MATRIX_COUNT; matrix++)
             item.matrices[matrix] = select_item(&call->matrices[matrix], item.index);
         if (call->m > 0 && call->n > 0)
-            functions[call->routine](&item);
+            run_within_bounds(&item, functions[call->routine]);
         if (item.matrices[INFO].address != NULL && item.index < count_items(call, INFO))
             *(int *)item.matrices[INFO].address = item.info;
     }

@@ -3,18 +3,29 @@
 #include <stdlib.h>
 
 #include "runtime/device/context.h"
+#include "tests/common/guards.h"
 
 struct trial trial;
 
 static struct {
     void *blocks[4096];
-    size_t count;
+    struct guarded_pages guarded[4096];
+    size_t count, guarded_count;
 } memory;
 
 void *allocate_for_trial(size_t size) {
     if (memory.count == COUNT_OF(memory.blocks))
         ck_abort_msg("too many allocations in one trial");
     return memory.blocks[memory.count++] = calloc(MAX_OF(size, 1), 1);
+}
+
+/* ASan sees our own code overrun a block on either side, and only a guard sees OpenBLAS do so. */
+static void *allocate_operand(size_t size) {
+    if (trial.number % 3 != 0 || memory.guarded_count == COUNT_OF(memory.guarded))
+        return allocate_for_trial(size);
+    struct guarded_pages pages = map_between_guards(size);
+    memory.guarded[memory.guarded_count++] = pages;
+    return pages.end - size;
 }
 
 int random_below(int limit) {
@@ -49,6 +60,8 @@ bool next_trial(int count) {
         ck_abort_msg("trial %d left a sticky error", trial.number);
     while (memory.count > 0)
         free(memory.blocks[--memory.count]);
+    while (memory.guarded_count > 0)
+        unmap_guarded_pages(memory.guarded[--memory.guarded_count]);
     if (trial.number++ == count) {
         EXPECT_SUCCESS(cublasDestroy_v2(trial.handle));
         return false;
@@ -176,7 +189,7 @@ static void lay_out(struct matrix *matrix) {
 
 static void fill(struct matrix *matrix) {
     int range = matrix->range ? matrix->range : 3;
-    matrix->data = allocate_for_trial(matrix->size * element_size(matrix->type));
+    matrix->data = allocate_operand(matrix->size * element_size(matrix->type));
     matrix->expected = allocate_for_trial(matrix->size * sizeof(number));
     for (int index = 0; index < matrix->size; index++) {
         number value = random_below(2 * range + 1) - range;

@@ -1,4 +1,4 @@
-add_library(heddle_test STATIC suite.c process.c)
+add_library(heddle_test STATIC suite.c process.c guards.c)
 target_include_directories(heddle_test PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(heddle_test PUBLIC PkgConfig::CHECK m)
 target_compile_definitions(heddle_test PUBLIC

@@ -2,7 +2,8 @@
 
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+
+#include "tests/common/guards.h"
 
 static const char *result_name(CUresult result) {
     const char *name;
@@ -107,27 +108,19 @@ void *read_device(CUdeviceptr address, size_t size) {
     return bytes;
 }
 
-/* Maps enough pages for `size` bytes between two that can't be touched. */
-static char *map_between_guards(size_t size, char **end) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t usable = ROUND_UP(size, page);
-    char *start = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED || mprotect(start + page, usable, PROT_READ | PROT_WRITE) != 0)
-        ck_abort_msg("cannot map %zu bytes", size);
-    share_with_device(start + page, usable);
-    *end = start + page + usable;
-    return start + page;
+static struct guarded_pages share_between_guards(size_t size) {
+    struct guarded_pages pages = map_between_guards(size);
+    share_with_device(pages.start, pages.end - pages.start);
+    return pages;
 }
 
 void *buffer_before_guard(const void *bytes, size_t size) {
-    char *end;
-    map_between_guards(size, &end);
-    return bytes != NULL ? memcpy(end - size, bytes, size) : end - size;
+    char *start = share_between_guards(size).end - size;
+    return bytes != NULL ? memcpy(start, bytes, size) : start;
 }
 
 void *buffer_after_guard(const void *bytes, size_t size) {
-    char *end;
-    char *start = map_between_guards(size, &end);
+    char *start = share_between_guards(size).start;
     return bytes != NULL ? memcpy(start, bytes, size) : start;
 }
 

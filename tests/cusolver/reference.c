@@ -1,12 +1,15 @@
 #include "tests/cusolver/reference.h"
 
+#include "tests/common/guards.h"
+
 enum { MARK = 77, MOST_ALLOCATIONS = 128 };
 
 struct trial trial;
 
 static void *allocations[MOST_ALLOCATIONS];
 static struct matrix padded[MOST_ALLOCATIONS];
-static int allocation_count, padded_count;
+static struct guarded_pages guarded[MOST_ALLOCATIONS];
+static int allocation_count, padded_count, guarded_count;
 
 int random_below(int limit) {
     return (int)(next_random(&trial.random) % (unsigned)limit);
@@ -18,6 +21,19 @@ void *allocate_managed(size_t size) {
         cudaMallocManaged(address, MAX_OF(size, 1), cudaMemAttachGlobal) != cudaSuccess)
         ck_abort_msg("no managed memory");
     return *address;
+}
+
+/* In one trial of three, a matrix ends where nothing can be read. */
+static void *allocate_matrix(size_t size) {
+    if (trial.number % 3 != 0)
+        return allocate_managed(size);
+    struct guarded_pages pages = map_between_guards(MAX_OF(size, 1));
+    guarded[guarded_count++] = pages;
+    if (guarded_count == MOST_ALLOCATIONS ||
+        cudaHostRegister(pages.start, pages.end - pages.start, cudaHostRegisterMapped) !=
+            cudaSuccess)
+        ck_abort_msg("no registered memory");
+    return pages.end - size;
 }
 
 void begin_trials(void) {
@@ -36,6 +52,10 @@ bool next_trial(int count) {
     static const cudaDataType types[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
     while (allocation_count > 0)
         cudaFree(allocations[--allocation_count]);
+    while (guarded_count > 0) {
+        cudaHostUnregister(guarded[--guarded_count].start);
+        unmap_guarded_pages(guarded[guarded_count]);
+    }
     padded_count = 0;
     trial.precision = ++trial.number % 4;
     trial.type = types[trial.precision];
@@ -101,7 +121,7 @@ static double random_part(void) {
 struct matrix random_matrix(cudaDataType type, int rows, int columns) {
     struct matrix whole = {rows + random_below(3) + (rows == 0), columns, .type = type};
     whole.step = whole.rows;
-    whole.data = allocate_managed(element_size(type) * whole.rows * columns);
+    whole.data = allocate_matrix(element_size(type) * whole.rows * columns);
     FOR_EACH(whole)
     set(whole, row, column, row < rows ? random_part() + I * random_part() : MARK);
     padded[padded_count++] = block(whole, rows, 0, whole.rows - rows, columns);

@@ -44,7 +44,8 @@ bool next_trial(int count);
 int random_below(int limit);
 void *allocate_managed(size_t size);
 
-/* These three are in managed memory, with a random step and a mark in the padding. */
+/* These three are in memory that the device and the host share, with a random step and a mark in
+ * the padding. */
 struct matrix random_matrix(cudaDataType type, int rows, int columns);
 struct matrix to_device(struct matrix values);
 /* It holds the trial's triangle of the matrix, and the mark elsewhere. */

@@ -38,10 +38,15 @@ static void find_largest(struct vector_piece *piece) {
 
 static element dot(enum routine routine, const struct vector_piece *piece) {
 #if IS_COMPLEX
-    element sum;
-    (routine == ROUTINE_DOTC ? CBLAS(dotc_sub) : CBLAS(dotu_sub))(
-        piece->length, piece->x, piece->x_step, piece->y, piece->y_step, &sum);
-    return sum;
+    /* OpenBLAS reads one stride past what it is given, so the last product is ours. */
+    int64_t last = piece->length - 1, x_step = piece->x_step, y_step = piece->y_step;
+    const element *x = piece->x, *y = piece->y;
+    element sum = 0, last_x = x[MAX_OF(last * x_step, 0)], last_y = y[MAX_OF(last * y_step, 0)];
+    if (last > 0)
+        (routine == ROUTINE_DOTC ? CBLAS(dotc_sub)
+                                 : CBLAS(dotu_sub))((int)last, x - MIN_OF(x_step, 0), (int)x_step,
+                                                    y - MIN_OF(y_step, 0), (int)y_step, &sum);
+    return sum + (routine == ROUTINE_DOTC ? (element)conj(last_x) : last_x) * last_y;
 #else
     (void)routine;
     return CBLAS(dot)(piece->length, piece->x, piece->x_step, piece->y, piece->y_step);

@@ -121,7 +121,7 @@ void TYPED(run_level2)(const struct call *item, void *scratch, bool may_use_pool
         scale_y(item, (element)item->beta_value);
     if ((element)item->alpha_value == 0)
         return;
-    if (has_far_vector(item))
+    if (needs_compact_vectors(item))
         run_on_compact_vectors(item, scratch);
     else
         run_routine(item);
