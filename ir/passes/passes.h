@@ -21,6 +21,7 @@ bool ir_fix_values(struct ir_routine *kernel);
 bool ir_unroll_short_loops(struct ir_routine *routine);
 bool ir_recover_quotients(struct ir_routine *routine);
 bool ir_apply_ranges(struct ir_routine *routine);
+bool ir_drop_unread_values(struct ir_routine *kernel);
 bool ir_peel_cut_warps(struct ir_routine *kernel);
 bool ir_read_snapshots(struct ir_routine *kernel);
 bool ir_mend_nans(struct ir_routine *routine);

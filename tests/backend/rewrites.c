@@ -231,6 +231,24 @@ START_TEST(a_strided_sum_of_records_keeps_each_part) {
 }
 END_TEST
 
+/* The first warp replaces x, and those below a bound read it, at once or in a loop's next turn. */
+START_TEST(a_value_lasts_for_each_warp_that_reads_it) {
+    static const uint32_t readers[] = {1, 32, 33, 64, 128};
+    uint32_t bound = readers[_i / 2], turns = 1 + _i % 2;
+    const uint32_t *found = run_blocks(
+        format_text(
+            "mul.lo.u32 y, t, t; mov.u32 x, 0; mov.u32 n, %%nctaid.x; mul.lo.u32 n, n, %u;"
+            "again: add.u32 y, y, n; bar.sync 0; setp.ge.u32 p, t, 32; @p bra join;"
+            "shfl.sync.bfly.b32 y, t, 1, 31, -1; join: setp.ge.u32 p, t, %u; @p bra next;"
+            "mad.wide.u32 a, i, 4, out; st.global.u32 [a], y; ld.volatile.global.u32 x, [a];"
+            "next: %s",
+            turns, bound, turns == 1 ? "" : "sub.u32 n, n, 1; setp.ne.u32 p, n, 0; @p bra again;"),
+        1, NULL, NULL);
+    for (uint32_t t = 0; t < THREADS; t++)
+        ck_assert_uint_eq(found[t], t >= bound ? 0 : t < 32 ? t ^ 1 : t * t + 2 * turns - 1);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     add_loop_test(suite, a_warp_that_a_bound_cuts_reads_only_its_own_records, 2 * COUNT_OF(bounds));
     add_loop_test(suite, a_kept_column_gives_way_to_the_threads_own_store, 4);
@@ -240,4 +258,5 @@ void add_tests(Suite *suite) {
     ADD_TABLE_TEST(suite, scattered_words_of_shared_memory_reach_their_lanes, fragment_cases);
     ADD_TABLE_TEST(suite, pairs_of_lanes_read_their_records, record_sizes);
     ADD_TEST(suite, a_strided_sum_of_records_keeps_each_part);
+    add_loop_test(suite, a_value_lasts_for_each_warp_that_reads_it, 10);
 }
