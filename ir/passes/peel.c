@@ -1,7 +1,7 @@
 /* A constant bound on the thread's index, as in `if (thread < 36)`, leaves most warps whole or
- * idle, and cuts one. That warp gets a copy of the code behind the branch: if (warp is whole) { the
- * code } else if (warp is the cut one && lane < 4) { the copy } The first then needs no mask, and
- * the copy only the vectors that have threads. Needs IR_TIDY. */
+ * idle, and cuts one. That warp gets a copy of the code behind the branch:
+ *     if (warp is whole) { the code } else if (warp is the cut one && lane < 4) { the copy }
+ * The first then needs no mask, and the copy only the vectors that have threads. Needs IR_TIDY. */
 #include "ir/analysis/takers.h"
 #include "ir/fold.h"
 #include "ir/passes/passes.h"

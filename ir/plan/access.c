@@ -43,6 +43,11 @@ static uint32_t possible_lanes(const struct choice *c) {
     return c->r->blocks[c->access->block->index].lanes;
 }
 
+/* One past the last of those. */
+static uint32_t end_of_lanes(const struct choice *c) {
+    return WARP_SIZE - (uint32_t)__builtin_clz(possible_lanes(c));
+}
+
 /* The last gang of a block may have fewer threads than lanes, and a callee is told its lanes. */
 static bool has_constant_mask(const struct choice *c) {
     uint32_t threads = ir_block_threads(c->r->plan->program), lanes = c->r->plan->gang.lanes;
@@ -164,8 +169,7 @@ static void allow_idle_reads(const struct choice *c) {
         ir_has_window(c->access->space) || has_constant_mask(c) ||
         c->plan->partial == METHOD_MASKED || !plan_allows(c->r, OPTIMISE_PAGES))
         return;
-    uint32_t end = ROUND_UP(WARP_SIZE - (uint32_t)__builtin_clz(possible_lanes(c)),
-                            c->plan->layout->runs[0].length);
+    uint32_t end = ROUND_UP(end_of_lanes(c), c->plan->layout->runs[0].length);
     struct shape_span span = shape_span_of(c->shape, I64, 0, end);
     if (span.least > -LONGEST_SPAN && span.greatest < LONGEST_SPAN + span.least)
         c->plan->span =
@@ -219,8 +223,7 @@ static bool unroll_lanes(const struct choice *c) {
     bool never_all_run = (threads != 0 && threads < WARP_SIZE) || possible_lanes(c) != UINT32_MAX;
     bool reads_idle =
         has_runs && (stays_in_margin(c) || c->plan->span.greatest != c->plan->span.least);
-    if (possible_lanes(c) != UINT32_MAX)
-        cost = cost * (WARP_SIZE - (uint32_t)__builtin_clz(possible_lanes(c))) / WARP_SIZE;
+    cost = cost * end_of_lanes(c) / WARP_SIZE;
     if ((never_all_run && !reads_idle) ||
         *used + cost > (is_in_loop ? MOST_UNROLLED_IN_LOOPS : MOST_UNROLLED_ELSEWHERE)) {
         c->plan->span = (struct shape_span){0};
